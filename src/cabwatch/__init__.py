@@ -1,0 +1,64 @@
+"""Driver-distraction recognition: cab footage in; behaviours, alerts and a report out."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+# Read by these libraries when they are imported, here and in every child process.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from cabwatch.api.benchmarking import bench as bench
+    from cabwatch.api.demo import demo as demo
+    from cabwatch.api.evaluating import evaluate as evaluate
+    from cabwatch.api.predicting import predict as predict
+    from cabwatch.api.recording import record as record
+    from cabwatch.api.scoring import evaluate_videos as evaluate_videos
+    from cabwatch.api.training import train as train
+    from cabwatch.api.watching import WatchSettings as WatchSettings
+    from cabwatch.api.watching import watch as watch
+    from cabwatch.data.inspection import inspect as inspect
+    from cabwatch.data.reading import read_dataset as read_dataset
+    from cabwatch.errors import InputError as InputError
+    from cabwatch.monitor.events import Event as Event
+    from cabwatch.monitor.events import read_events as read_events
+    from cabwatch.monitor.monitor import Monitor as Monitor
+    from cabwatch.monitor.settings import AlertSettings as AlertSettings
+    from cabwatch.runtime.model import load as load
+    from cabwatch.runtime.recognizer import Prediction as Prediction
+    from cabwatch.runtime.recognizer import Recognizer as Recognizer
+
+# Imported on first use, so that `--help` is quick and each job loads only its own libraries.
+_HOMES = {
+    "AlertSettings": "monitor.settings",
+    "Event": "monitor.events",
+    "InputError": "errors",
+    "Monitor": "monitor.monitor",
+    "Prediction": "runtime.recognizer",
+    "Recognizer": "runtime.recognizer",
+    "WatchSettings": "api.watching",
+    "bench": "api.benchmarking",
+    "demo": "api.demo",
+    "evaluate": "api.evaluating",
+    "evaluate_videos": "api.scoring",
+    "inspect": "data.inspection",
+    "load": "runtime.model",
+    "predict": "api.predicting",
+    "read_dataset": "data.reading",
+    "read_events": "monitor.events",
+    "record": "api.recording",
+    "train": "api.training",
+    "watch": "api.watching",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cabwatch' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"cabwatch.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,47 @@
+"""Mistakes that a user can mend, as opposed to faults in cabwatch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the cause and the way out."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong with part of the input, which did not stop the rest from being used."""
+
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.message}"
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import of an optional library into the line that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This needs {error.name}, which comes with the '{extra}' extra. "
+            f'In your copy of cabwatch, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def explain(error: "ValidationError") -> str:
+    """One line for what is wrong with a settings file or a manifest."""
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
+        .replace("Value error, ", "")
+        .replace("Unexpected keyword argument", "there is no such setting")
+        for fault in error.errors()[:3]
+    )

@@ -1,0 +1,70 @@
+"""Finding files, and writing them so that they appear whole or not at all."""
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cabwatch.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 100_000_000
+
+
+def read_text(path: Path) -> str:
+    """Read an annotation, settings or manifest file."""
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path}: over the limit of 100 MB.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text. Save it with the UTF-8 encoding.") from error
+
+
+def natural_order(name: object) -> list[str | int]:
+    """A sort key that puts `frame_2` before `frame_10`."""
+    return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"(\d+)", str(name)))]
+
+
+def walk(folder: Path, _ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every file below `folder` in a fixed order, less hidden ones. Links are followed."""
+    real = folder.resolve()
+    if real in _ancestors:
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: natural_order(entry.name)):
+        if entry.name.startswith(".") or entry.name in {"__MACOSX", "System Volume Information"}:
+            continue
+        if entry.is_dir():
+            yield from walk(folder / entry.name, _ancestors | {real})
+        else:
+            yield folder / entry.name
+
+
+def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    return [path for path in walk(folder) if path.suffix.lower() in suffixes]
+
+
+@contextmanager
+def whole(target: Path) -> Iterator[Path]:
+    """Yield a hidden path to write a file or folder at, and move it to `target` on success."""
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid.uuid4().hex[:8]}-{target.name}")
+    try:
+        yield draft
+        if draft.is_dir() and target.exists():
+            replaced = target.rename(draft.with_name(f"{draft.name}.old"))
+            draft.rename(target)
+            shutil.rmtree(replaced)
+        else:
+            draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
