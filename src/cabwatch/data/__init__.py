@@ -1,0 +1,1 @@
+"""Labelled frames and spans: one reader a format, splits and leak checks."""

@@ -1,0 +1,82 @@
+"""The one form of labelled frames that every reader gives and every method takes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cabwatch import behaviours
+from cabwatch.errors import Problem
+from cabwatch.storage import natural_order
+
+PARTS = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    path: Path
+    label: str
+    driver: str | None = None
+    part: str | None = None
+    """`train`, `validation` or `test`, where the data set comes already split."""
+    fingerprint: bytes = b""
+    """Set once the image has been read; see `fingerprints`."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: Path
+    frames: tuple[Frame, ...]
+    problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def of(cls, source: Path, frames: list[Frame], problems: Iterable[Problem]) -> "Dataset":
+        """Build a data set from frames as written, giving each class and driver one spelling."""
+        names = behaviours.canonical_names(frame.label for frame in frames)
+        drivers: dict[str, str] = {}
+        named = (
+            replace(
+                frame,
+                label=names[frame.label],
+                driver=frame.driver and drivers.setdefault(driver_key(frame.driver), frame.driver),
+            )
+            for frame in frames
+        )
+        return cls(source, tuple(named), tuple(problems))
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return behaviours.in_order(frame.label for frame in self.frames)
+
+    @property
+    def drivers(self) -> tuple[str, ...]:
+        return drivers_of(self.frames)
+
+    def binary(self, safe: str) -> "Dataset":
+        """The same frames as `safe` and `distracted`."""
+        frames = (
+            replace(frame, label=behaviours.SAFE if frame.label == safe else behaviours.DISTRACTED)
+            for frame in self.frames
+        )
+        return replace(self, frames=tuple(frames))
+
+
+def drivers_of(frames: Iterable[Frame]) -> tuple[str, ...]:
+    return tuple(sorted({frame.driver for frame in frames if frame.driver}, key=natural_order))
+
+
+def driver_key(driver: str) -> str:
+    """What two spellings of a driver's id share. A spreadsheet turns `007` into `7` or `7.0`."""
+    name = driver.strip().casefold()
+    digits = name.removesuffix(".0")
+    return str(int(digits)) if digits.isdecimal() else name

@@ -1,0 +1,155 @@
+"""A vehicle's speed over a video, from a CSV or GPX log beside it."""
+
+import math
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from xml.etree import ElementTree
+
+from dateutil import parser as dates
+
+from cabwatch.data.tables import MissingColumns, is_blank, parse_number, parse_seconds, read_table
+from cabwatch.errors import InputError
+from cabwatch.storage import read_text
+
+_KMH_IN = {
+    r"km ?/?h(r|our)?|kph|kmph|km per hour": 1.0,
+    r"mph|mi/h|miles per hour": 1.609344,
+    r"m ?/?s|mps|m per s|met(re|er)s per second": 3.6,
+    r"kn|kts?|knots": 1.852,
+}
+_COLUMNS = {
+    "time": "(t|time|elapsed|offset|seconds|secs?)( (in )?(s|sec|secs|seconds|ms|utc))?"
+    " | (time ?stamp|date ?time)( (s|ms|utc))?",
+    "speed": "speed( (?!units?$|limit|accuracy).*)? | (gps|vehicle) speed( .*)? | velocity( .*)?"
+    " | km ?h|kph|mph",
+    "unit": "(speed )?units?",
+}
+_FRESH = 5.0
+_EPOCH_FROM = 1e8
+_EARTH_METRES = 6_371_000
+
+
+@dataclass(frozen=True)
+class SpeedLog:
+    times: tuple[float, ...]
+    """Seconds from the video's first frame."""
+    kmh: tuple[float | None, ...]
+
+    def at(self, t: float) -> float | None:
+        """None where the log does not say: before it, after it, or in a gap."""
+        after = bisect_right(self.times, t)
+        if not after or (before := self.kmh[after - 1]) is None:
+            return None
+        age = t - self.times[after - 1]
+        if after < len(self.times) and (following := self.kmh[after]) is not None:
+            span = self.times[after] - self.times[after - 1]
+            if span <= _FRESH:
+                return before + (following - before) * age / span
+        return before if age <= 1 else None
+
+
+def find_speed_log(video: Path, clock: float | None = None) -> SpeedLog | None:
+    """Read the log that has the video's name, if there is one."""
+    for suffix in (".csv", ".CSV", ".gpx", ".GPX", ".speed.csv"):
+        if (path := video.with_suffix(suffix)).is_file():
+            try:
+                return read_speed_log(path, clock)
+            except MissingColumns:
+                if re.search("speed", read_text(path)[:2000], re.IGNORECASE):
+                    raise
+    return None
+
+
+def read_speed_log(path: Path, clock: float | None = None) -> SpeedLog:
+    """`clock` is when the video began, in seconds since 1970, if that is known."""
+    samples = _read_gpx(path) if path.suffix.lower() == ".gpx" else _read_csv(path)
+    if not samples:
+        raise InputError(f"{path}: it holds no speeds.")
+    samples.sort(key=lambda sample: sample[0])
+    first, last = samples[0][0], samples[-1][0]
+    start = 0.0
+    if first > _EPOCH_FROM:
+        start = first
+        if clock is not None:
+            # A camera's clock is local and a GPS's is UTC; zones differ by quarters of an hour.
+            zone = 0 if first <= clock <= last else round((first - clock) / 900) * 900
+            if abs(zone) <= 14 * 3600 and (not zone or abs(clock + zone - first) <= 300):
+                start = clock + zone
+    return SpeedLog(tuple(t - start for t, _ in samples), tuple(kmh for _, kmh in samples))
+
+
+def _read_csv(path: Path) -> list[tuple[float, float | None]]:
+    table = read_table(path, _COLUMNS, required=("time", "speed"))
+    heading = table.headings["speed"]
+    tick = 0.001 if re.search(r"(?i)(?<![a-z])ms", table.headings["time"]) else 1.0
+    samples = []
+    for line, row in table.rows:
+        try:
+            samples.append(
+                (_time(row["time"], tick), _speed(row["speed"], row.get("unit"), heading))
+            )
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}.") from error
+    return samples
+
+
+def _time(cell: str, tick: float) -> float:
+    if not re.search(r"\d[-/.]\w+[-/.]\d|\d{4}.*:", cell):
+        return parse_seconds(cell) * tick
+    try:
+        readings = {dates.parse(cell, dayfirst=first) for first in (False, cell[2] in "-/. ")}
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{cell!r} is not a time") from error
+    if len(readings) > 1:
+        raise ValueError(f"the day and month in {cell!r} are ambiguous. Write YYYY-MM-DD")
+    return _seconds(readings.pop())
+
+
+def _speed(cell: str, unit: str | None, heading: str) -> float | None:
+    if is_blank(cell):
+        return None
+    found = re.fullmatch(r"(.*\d\.?)\s*(\D*)", cell)
+    speed = parse_number(found[1] if found else cell)
+    stated = ((found and found[2]) or unit or heading).casefold().replace("_", " ")
+    for pattern, kmh in _KMH_IN.items():
+        if re.search(rf"(?<![a-z])({pattern})(?![a-z])|speed({pattern})$", stated):
+            return speed * kmh if speed >= 0 else None  # Receivers write -1 for no fix.
+    raise ValueError(
+        f"the unit of {heading!r} is not stated. Name the column speed_kmh, speed_mph, "
+        "speed_mps or speed_knots"
+    )
+
+
+def _read_gpx(path: Path) -> list[tuple[float, float | None]]:
+    """GPX speeds are in metres a second. Where there are none, they come from the positions."""
+    try:
+        points = [
+            (
+                _seconds(datetime.fromisoformat(when.strip())),
+                point.findtext(".//{*}speed"),
+                math.radians(float(point.attrib["lat"])),
+                math.radians(float(point.attrib["lon"])),
+            )
+            for point in ElementTree.fromstring(read_text(path).lstrip()).iterfind(".//{*}trkpt")
+            if (when := point.findtext("{*}time"))
+        ]
+        if any(speed for _, speed, _, _ in points):
+            return [(t, _speed((speed or "").strip(), "mps", "")) for t, speed, _, _ in points]
+    except InputError:
+        raise
+    except (ElementTree.ParseError, KeyError, ValueError) as error:
+        raise InputError(f"{path}: not a valid GPX track ({error}).") from error
+    samples: list[tuple[float, float | None]] = []
+    for (t, _, latitude, longitude), (then, _, next_latitude, next_longitude) in pairwise(points):
+        east = math.remainder(next_longitude - longitude, math.tau) * math.cos(latitude)
+        metres = _EARTH_METRES * math.hypot(next_latitude - latitude, east)
+        samples.append((t, 3.6 * metres / (then - t) if 0 < then - t <= _FRESH else None))
+    return [*samples, (points[-1][0], samples[-1][1])] if samples else []
+
+
+def _seconds(when: datetime) -> float:
+    return when.replace(tzinfo=when.tzinfo or UTC).timestamp()

@@ -1,0 +1,116 @@
+"""CSV files as people save them: any separator, a title above the header, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from cabwatch.errors import InputError
+from cabwatch.storage import read_text
+
+_SUFFIXES = frozenset({".csv", ".tsv"})
+_SEPARATORS = ",;\t|"
+_ROWS_ABOVE_HEADER = 50
+
+
+class MissingColumns(InputError):
+    """The file is some other table."""
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: dict[str, str]
+    """The heading of each column that was found, as written."""
+    rows: Iterator[tuple[int, dict[str, str]]]
+    """Each row's line number, and its cells by column."""
+
+
+def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) -> Table:
+    """Read the columns whose headings match the given patterns.
+
+    A heading is matched in lower case, with single spaces for punctuation. Where two match one
+    column, the earlier alternative of the pattern wins.
+    """
+    text = read_text(path)
+    for separator in _SEPARATORS:
+        rows = _rows(path, text, separator)
+        for _, cells in islice(rows, _ROWS_ABOVE_HEADER):
+            places = _find_columns(path, cells, columns)
+            if all(name in places for name in required):
+                headings = {name: cells[place] for name, place in places.items()}
+                return Table(headings, _records(rows, cells, places))
+    raise MissingColumns(f"{path}: found no header row with the columns {', '.join(required)}.")
+
+
+def find_tables(path: Path, open_table: Callable[[Path], Table]) -> list[Path]:
+    """The files that `open_table` accepts: `path` itself, or those directly in that folder."""
+    found = []
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        if file.suffix.lower() in _SUFFIXES and not file.name.startswith("."):
+            with suppress(MissingColumns):
+                open_table(file)
+                found.append(file)
+    return found
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in {"", "-", "na", "n/a", "#n/a", "nan", "null"}
+
+
+def parse_number(cell: str) -> float:
+    """A number with a decimal point or a decimal comma."""
+    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
+        raise ValueError(f"{cell!r} is not a number")
+    return float(cell.replace(",", "."))
+
+
+def parse_seconds(cell: str) -> float:
+    """A time in a video: `83.5`, `83.5 s`, `1:23.5` or `0:01:23.5`."""
+    *larger, seconds = re.sub(r"\s*s(ec(onds?)?)?$", "", cell, flags=re.IGNORECASE).split(":")
+    try:
+        parts = [*map(int, larger), parse_number(seconds)]
+    except ValueError:
+        parts = []
+    if not 0 < len(parts) <= 3 or cell.startswith("-") or any(not 0 <= p < 60 for p in parts[1:]):
+        raise ValueError(f"{cell!r} is not a time. Write seconds, M:SS or H:MM:SS")
+    return sum(part * 60**power for power, part in enumerate(reversed(parts)))
+
+
+def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quote open?") from error
+
+
+def _find_columns(path: Path, cells: list[str], columns: Mapping[str, str]) -> dict[str, int]:
+    headings = [" ".join(re.findall(r"[^\W_]+", cell.casefold())) for cell in cells]
+    places: dict[str, int] = {}
+    for name, pattern in columns.items():
+        for alternative in pattern.split(" | "):
+            found = [i for i, heading in enumerate(headings) if re.fullmatch(alternative, heading)]
+            if len(found) > 1:
+                clash = " and ".join(repr(cells[i]) for i in found)
+                raise InputError(f"{path}: both {clash} could be the {name} column. Keep one.")
+            if found:
+                places[name] = found[0]
+                break
+    return places
+
+
+def _records(
+    rows: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for line, cells in rows:
+        is_comment = cells[0].startswith("#") and (cells[0][1:2] == " " or not any(cells[1:]))
+        if cells != header and not is_comment:
+            cells += [""] * (len(header) - len(cells))
+            yield line, {name: cells[place] for name, place in places.items()}

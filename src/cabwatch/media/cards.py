@@ -1,0 +1,196 @@
+"""A dashcam's card: many short files, some of which are one drive."""
+
+import fnmatch
+import hashlib
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cabwatch.errors import InputError
+from cabwatch.media.video import UnreadableVideo, Video
+from cabwatch.progress import log
+from cabwatch.storage import find_files
+
+SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}
+    | {".flv", ".wmv", ".asf", ".3gp", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".dav"}
+)
+OUR_SUFFIX = ".cabwatch.mp4"
+SEAMLESS = 1.5
+"""Names give whole seconds, so a gap up to this long is a rounding, and not lost time."""
+SAME_DRIVE = 600.0
+
+_STAMP = re.compile(
+    r"(?<!\d)(20\d\d|\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
+)
+# Folders that a camera sorts one drive's files into, as opposed to a person's own folders.
+_CAMERA_FOLDER = re.compile(
+    r"ro|events?|emr|emergency|normal|movie|video|record|cont(inuous)?|locked|protected|manual"
+    r"|dcim|\d{3}[a-z_]{5}",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Segment:
+    path: Path
+    duration: float | None = None
+    clock: float | None = None
+    """When it began, in seconds since 1970 on the camera's clock."""
+    origin: float = 0.0
+    """Its first timestamp, which some cameras run on from file to file."""
+    error: str | None = None
+    start: float = 0.0
+    """Seconds into its drive."""
+
+
+@dataclass(frozen=True)
+class Drive:
+    segments: tuple[Segment, ...]
+
+    @property
+    def duration(self) -> float:
+        return max(segment.start + (segment.duration or 0) for segment in self.segments)
+
+    def at(self, t: float) -> Segment:
+        """The last segment to begin by `t`."""
+        return self.segments[max(0, bisect_right(self.segments, t, key=lambda s: s.start) - 1)]
+
+
+def find_drives(
+    paths: Iterable[Path], include: Sequence[str] = (), stream: int | None = None
+) -> list[Drive]:
+    """Join the videos at and below `paths` into drives, in order."""
+    files = [file for path in paths for file in _videos_at(path, include)]
+    cameras = defaultdict(list)
+    for file in _without_copies(files):
+        cameras[_camera(file)].append(_probe(file, stream))
+    return [drive for segments in cameras.values() for drive in _join(segments)]
+
+
+def _videos_at(path: Path, include: Sequence[str]) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [file for file in find_files(path, SUFFIXES) if not _is_ours(file)]
+    if include:
+        patterns = [pattern.casefold() for pattern in include]
+        names = {file: file.relative_to(path).as_posix().casefold() for file in found}
+        found = [
+            file
+            for file, name in names.items()
+            if any(fnmatch.fnmatchcase(name, p) or Path(name).match(p) for p in patterns)
+        ]
+    if not found:
+        matching = f" that match {', '.join(include)}" if include else ""
+        raise InputError(f"{path} holds no videos{matching}.")
+    return found
+
+
+def _is_ours(file: Path) -> bool:
+    """Clips and annotated copies that `watch` wrote are not footage."""
+    return file.name.lower().endswith(OUR_SUFFIX)
+
+
+def _without_copies(files: Sequence[Path]) -> list[Path]:
+    """Only files of equal size are read. Of each set of copies, the best-named one is kept."""
+    files = list({file.resolve(): file for file in files}.values())
+    sizes = {file: file.stat().st_size if file.is_file() else 0 for file in files}
+    counts, copies = Counter(sizes.values()), set()
+    originals: dict[bytes, Path] = {}
+    for file in sorted(files, key=lambda f: (not _STAMP.search(f.stem), len(f.name), len(f.parts))):
+        if sizes[file] and counts[sizes[file]] > 1:
+            original = originals.setdefault(sample_digest(file), file)
+            if original != file:
+                log.info("%s is a copy of %s, and is counted once.", file, original)
+                copies.add(file)
+    return [file for file in files if file not in copies]
+
+
+def sample_digest(file: Path) -> bytes:
+    """A hash of a video's size and of a megabyte from all over it: a card is slow to read whole."""
+    size = file.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with file.open("rb") as content:
+        for part in range(17):
+            content.seek(max(0, size - 65536) * part // 16)
+            digest.update(content.read(65536))
+    return digest.digest()
+
+
+def _camera(file: Path) -> tuple[Path, str]:
+    """The card, and the name less its numbers: `0012_F` and `0012_R` are different cameras."""
+    card = file.absolute().parent
+    while _CAMERA_FOLDER.fullmatch(card.name):
+        card = card.parent
+    name = _STAMP.sub("", file.stem).casefold()
+    name = re.sub(r"(?<![a-z])[nem]([frib])$", r"\1", name)  # Normal, event or manual recording.
+    name = re.sub(r"file|norm(al)?|eme?r(gency)?|evt|event|lock(ed)?|rec", "", name)
+    return card, "".join(re.findall(r"(?:cam(?:era)?|ch)_?\d+|[^\W\d_]", name))
+
+
+def _probe(file: Path, stream: int | None) -> Segment:
+    named = _clock_in_name(file)
+    try:
+        with Video.open(file, stream) as video:
+            stated = _clock_in_header(video.container.metadata.get("creation_time", ""))
+            return Segment(file, video.duration, named or stated, video.origin)
+    except UnreadableVideo as error:
+        return Segment(file, clock=named, error=error.cause)
+
+
+def _clock_in_name(file: Path) -> float | None:
+    for found in _STAMP.finditer(file.stem):
+        year, month, day, hour, minute, second = map(int, found.groups())
+        try:
+            when = datetime(2000 + year % 100, month, day, hour, minute, second, tzinfo=UTC)
+        except ValueError:
+            continue
+        return when.timestamp()
+    return None
+
+
+def _clock_in_header(text: str) -> float | None:
+    try:
+        when = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return when.replace(tzinfo=when.tzinfo or UTC).timestamp() if when.year >= 2000 else None
+
+
+def _join(segments: Sequence[Segment]) -> list[Drive]:
+    """Files follow one another by their clocks or, with none, by timestamps that run on."""
+    lengths = sorted(segment.duration for segment in segments if segment.duration)
+    usual = lengths[len(lengths) // 2] if lengths else None
+    timed = sorted((s for s in segments if s.clock is not None), key=lambda s: s.clock or 0)
+    drives: list[list[Segment]] = []
+    for segment in (*timed, *(s for s in segments if s.clock is None)):
+        segment = replace(segment, duration=segment.duration or usual) if segment.error else segment
+        last = drives[-1][-1] if drives else None
+        if last and (step := _step(last, segment)) is not None:
+            if last.error:  # Its length was a guess, and the next file's start is better.
+                drives[-1][-1] = replace(last, duration=step)
+            drives[-1].append(replace(segment, start=last.start + step))
+        else:
+            drives.append([segment])
+    return [Drive(tuple(drive)) for drive in drives]
+
+
+def _step(last: Segment, segment: Segment) -> float | None:
+    """The seconds from one segment's start to the next one's, if they are of one drive."""
+    length = last.duration or 0
+    if last.clock is not None and segment.clock is not None:
+        step, reach = segment.clock - last.clock, SAME_DRIVE
+    elif last.clock is None and segment.clock is None and not (last.error or segment.error):
+        step, reach = segment.origin - last.origin, SEAMLESS
+    else:
+        return None
+    if last.error:
+        return step if 0 < step <= length + reach else None
+    if not length / 2 < step <= length + reach:
+        return None
+    # Many cameras repeat a second or so at each join; less than that is the names' rounding.
+    return length if -0.9 < step - length <= SEAMLESS else step

@@ -1,0 +1,139 @@
+"""Webcams and network streams: always the newest frame, reconnecting as needed."""
+
+import re
+import sys
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import av
+from av.container import InputContainer
+
+from cabwatch.errors import InputError
+from cabwatch.media.video import Picture, UnreadableVideo, Video
+from cabwatch.progress import log
+
+_OPEN_TIMEOUT, _READ_TIMEOUT = 10.0, 4.0
+_RETRY_SECONDS = (0.25, 0.5, 1.0, 2.0)
+_MAX_DRIFT = 1.0
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", source))
+
+
+def is_webcam(source: str) -> bool:
+    if source.isdecimal():
+        return not Path(source).exists()
+    return source.startswith(("/dev/video", "/dev/v4l/", "video="))
+
+
+def redact(source: str) -> str:
+    """A URL without its user, password or query, or any secret that is named in its path."""
+    if not is_url(source):
+        return source
+    source = re.sub(r"://.*@", "://", source, flags=re.DOTALL).partition("?")[0]
+    return re.sub(r"(?i)\b((\w*(pass(word|wd)?|pwd|token|key))=)[^&/;]*", r"\1***", source)
+
+
+def connect(source: str, stream: int | None = None) -> Video:
+    try:
+        return Video(_open(source), redact(source), stream)
+    except (av.FFmpegError, OSError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        cause = getattr(error, "strerror", None) or "not a source that can be opened"
+    # Raised out here, because the library's own error holds the URL with its password.
+    raise UnreadableVideo(redact(source), f"cannot connect ({cause}). Check that the camera is on.")
+
+
+def _open(source: str) -> InputContainer:
+    if is_url(source):
+        options = {
+            "rtsp_transport": "tcp",
+            "analyzeduration": "500000",
+            "fpsprobesize": "0",
+            "tls_verify": "1",
+        }
+        timeouts = (_OPEN_TIMEOUT, _READ_TIMEOUT)
+        return av.open(source, options=options, timeout=timeouts, metadata_errors="replace")
+    if sys.platform == "linux":
+        return av.open(f"/dev/video{source}" if source.isdecimal() else source, format="v4l2")
+    if sys.platform == "darwin":
+        return av.open(source, format="avfoundation", options={"framerate": "30"})
+    return av.open(source, format="dshow")
+
+
+class Camera:
+    """Decodes on its own thread and keeps one frame, so a slow reader never falls behind."""
+
+    def __init__(self, source: str, video: Video, stream: int | None = None) -> None:
+        self._source, self._stream = source, stream
+        self._newest: Picture | None = None
+        self._failure: Exception | None = None
+        self._arrived = threading.Condition()
+        self._closed = threading.Event()
+        self._began: float | None = None
+        self._last = 0.0
+        self._thread = threading.Thread(target=self._run, args=(video,), daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._thread.join(0.5)
+
+    @property
+    def now(self) -> float:
+        """Seconds since the first frame, by this computer's clock."""
+        return 0.0 if self._began is None else time.monotonic() - self._began
+
+    def take(self, timeout: float) -> Picture | None:
+        """The newest frame not taken yet, waiting up to `timeout` seconds for one."""
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._newest, timeout)
+            picture, self._newest = self._newest, None
+        if self._failure:
+            raise self._failure
+        return picture
+
+    def _run(self, video: Video | None) -> None:
+        failures = 0
+        while not self._closed.is_set():
+            try:
+                with video or connect(self._source, self._stream) as connected:
+                    self._read(connected)
+                failures = 0
+                if not self._closed.is_set():
+                    log.warning("%s: the stream has stopped. Reconnecting.", redact(self._source))
+            except UnreadableVideo:
+                failures += 1
+            except Exception as error:
+                self._failure = error
+                return
+            video = None
+            self._closed.wait(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
+
+    def _read(self, video: Video) -> None:
+        """The stream's timestamps space the frames, and the clock places them.
+
+        Many cameras state a rate that they do not keep, so the two are never left far apart.
+        """
+        offset = None
+        for picture in video.pictures():  # One thread: each further one holds back a frame.
+            if self._closed.is_set():
+                return
+            if self._began is None:
+                self._began = time.monotonic()
+                offset = 0.0
+            drift = self.now - picture.t
+            if offset is None or drift < offset or drift - offset > _MAX_DRIFT:
+                offset = drift
+            self._last = max(self._last, picture.t + offset)
+            with self._arrived:
+                self._newest = replace(picture, t=self._last)
+                self._arrived.notify()
