@@ -1,0 +1,1 @@
+"""Metrics, intervals, corruptions and event scores."""

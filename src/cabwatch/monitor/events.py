@@ -1,0 +1,60 @@
+"""What the monitor reports, and the lines of `events.jsonl`."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from cabwatch.errors import InputError, explain
+from cabwatch.storage import PathLike
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: Literal["activity", "alert", "cannot_see"]
+    label: str
+    """The behaviour or, for `cannot_see`, the reason."""
+    start: float
+    end: float
+    """Seconds from the first frame. An alert starts when it fires, not with its distraction."""
+    ongoing: bool = False
+    """True for a notice that the event has begun or risen in level; `end` is then the present."""
+    rule: Literal["long", "accumulated"] | None = None
+    level: int | None = None
+    since: float | None = None
+    """When the distraction behind an alert began."""
+    confidence: float | None = None
+    message: str | None = None
+    """What to do about a `cannot_see`."""
+    file: str | None = None
+    offset: float | None = None
+    """Where `start` is in `file`, in seconds."""
+    picture: str | None = None
+    clip: str | None = None
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    def to_json(self) -> str:
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        if not self.ongoing:
+            del fields["ongoing"]
+        return json.dumps(fields | {"format": FORMAT})
+
+
+def read_events(path: PathLike) -> Iterator[Event]:
+    """The events of an `events.jsonl`. A last line that a full disk cut short is passed over."""
+    adapter = TypeAdapter(Event)
+    with Path(path).open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                yield adapter.validate_json(line)
+            except ValidationError as error:
+                if line.endswith(b"\n") and line.strip():
+                    raise InputError(f"{path}, line {number}: {explain(error)}") from error

@@ -1,0 +1,1 @@
+"""The model folder, ONNX inference and the Recognizer protocol. No torch."""

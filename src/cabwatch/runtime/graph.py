@@ -1,0 +1,58 @@
+"""Running an ONNX graph."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+
+from cabwatch.errors import InputError
+
+INPUT = "frames"
+
+
+class Outputs(NamedTuple):
+    logits: np.ndarray
+    """(frames, classes), before calibration."""
+    scene: np.ndarray
+    """(frames, features): the cab and the camera's position, for `Familiarity`."""
+    saliency: np.ndarray
+    """(frames, rows, columns): how much each part of the frame counted."""
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for or, for None, the cores that this process may use."""
+    if threads is None:
+        return (
+            len(os.sched_getaffinity(0))
+            if hasattr(os, "sched_getaffinity")
+            else os.cpu_count() or 1
+        )
+    if threads < 1:
+        raise InputError(f"The number of threads must be 1 or more, not {threads}.")
+    return threads
+
+
+def open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
+    """A graph given as bytes cannot name files outside itself."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # A camera gives a few frames a second, and the threads would otherwise spin between them.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class Graph:
+    def __init__(self, graph: bytes, threads: int) -> None:
+        self._session = open_session(graph, threads)
+
+    @property
+    def shapes(self) -> tuple[list[int], int]:
+        """The height and width that it takes, and the number of classes that it gives."""
+        return self._session.get_inputs()[0].shape[1:3], self._session.get_outputs()[0].shape[1]
+
+    def __call__(self, frames: np.ndarray) -> Outputs:
+        """Frames are (frames, height, width, 3), 8-bit RGB."""
+        return Outputs(*self._session.run(Outputs._fields, {INPUT: frames}))

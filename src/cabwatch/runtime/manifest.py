@@ -1,0 +1,104 @@
+"""`model.json`: everything about a model but its weights."""
+
+import json
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic.dataclasses import dataclass
+
+from cabwatch.data.dataset import driver_key
+from cabwatch.errors import InputError, explain
+from cabwatch.storage import read_text
+
+FORMAT = 1
+MANIFEST = "model.json"
+GRAPH = "network.onnx"
+STATISTICS = "statistics.safetensors"
+WEIGHTS = "weights.safetensors"
+
+_FINITE = ConfigDict(allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The whole upright frame is resized to this, as 8-bit RGB. The graph normalises it."""
+
+    height: PositiveInt
+    width: PositiveInt
+
+
+@dataclass(frozen=True, config=_FINITE)
+class Calibration:
+    temperature: PositiveFloat
+
+
+@dataclass(frozen=True, config=_FINITE)
+class Thresholds:
+    unfamiliar: PositiveFloat
+
+
+@dataclass(frozen=True)
+class Training:
+    split: Literal["driver", "similarity", "frame"]
+    frames: int
+    drivers: tuple[str, ...]
+    validation_drivers: tuple[str, ...]
+    test_drivers: tuple[str, ...]
+    validation_accuracy: float
+
+    def knows(self, driver: str | None) -> bool:
+        """Whether this driver trained or validated the model."""
+        return driver is not None and driver_key(driver) in self._known
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(driver_key, (*self.drivers, *self.validation_drivers)))
+
+
+@dataclass(frozen=True)
+class Manifest:
+    method: str
+    classes: tuple[str, ...]
+    safe_class: str
+    parameters: int
+    preprocessing: Preprocessing
+    calibration: Calibration
+    thresholds: Thresholds
+    training: Training
+    settings: dict[str, Any]
+    sha256: dict[str, str]
+    """Of each file that prediction reads."""
+
+    def __post_init__(self) -> None:
+        if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):
+            raise ValueError("classes must differ from one another, and include safe_class")
+
+    def write(self, folder: Path) -> None:
+        text = json.dumps({"format": FORMAT} | asdict(self), indent=2, default=str)
+        (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
+            raise InputError(
+                f"{folder} is not a model folder: {cause}. `cabwatch train` makes one."
+            )
+        try:
+            fields = TypeAdapter(dict[str, Any]).validate_json(read_text(path))
+            if isinstance(version := fields.get("format"), int) and version > FORMAT:
+                raise InputError(
+                    f"{path} has format {version}, and this cabwatch reads up to {FORMAT}. "
+                    "Upgrade cabwatch."
+                )
+            return TypeAdapter(cls).validate_python(fields)
+        except ValidationError as error:
+            raise damaged(path, explain(error)) from error
+
+
+def damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: the model is damaged ({cause}). Copy it again, or train it again.")

@@ -1,0 +1,105 @@
+"""A model folder, opened for use."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from cabwatch.media.images import ImageLike, prepare
+from cabwatch.media.resizing import Pixels, Size
+from cabwatch.runtime.familiarity import Familiarity
+from cabwatch.runtime.graph import Graph, Outputs, thread_count
+from cabwatch.runtime.manifest import GRAPH, MANIFEST, STATISTICS, Manifest, damaged
+from cabwatch.runtime.recognizer import Prediction, Recognizer
+from cabwatch.runtime.visibility import obstruction
+from cabwatch.storage import PathLike
+
+# Below this many bytes of graph, waking more threads for one frame costs more than it saves.
+_WORTH_THREADS = 10_000_000
+_BATCH = 4
+
+
+class Model:
+    """A `Recognizer`. One model may be used from several threads at once."""
+
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        self.folder = folder
+        self.threads = thread_count(threads)
+        self.manifest = manifest = Manifest.read(folder)
+        self.classes = manifest.classes
+        self.safe_class = manifest.safe_class
+        self.size: Size = (manifest.preprocessing.height, manifest.preprocessing.width)
+
+        statistics = safetensors.numpy.load(self._read(STATISTICS))
+        self.familiarity = Familiarity(statistics["scene_mean"], statistics["scene_whitening"])
+        self.fingerprints: np.ndarray = statistics["fingerprints"]
+        """Of the frames that it was trained or validated on."""
+
+        graph = self._read(GRAPH)
+        self._graph_threads = self.threads if len(graph) > _WORTH_THREADS else 1
+        self.graph = Graph(graph, self._graph_threads)
+        if self.graph.shapes != (list(self.size), len(self.classes)):
+            raise damaged(folder / MANIFEST, f"its size or classes do not fit {GRAPH}")
+
+    @property
+    def workers(self) -> int:
+        """How many frames to predict side by side, to use `threads` cores."""
+        return self.threads // self._graph_threads
+
+    def predict(self, frame: ImageLike) -> Prediction:
+        """Classify a path, encoded bytes, a PIL image or an RGB array."""
+        pixels = prepare(frame, self.size)
+        return self.interpret([pixels], self.graph(pixels[None]))[0]
+
+    def examine(self, frames: Sequence[Pixels]) -> list[tuple[Prediction, np.ndarray]]:
+        """Classify frames that are already of the model's size, and give their saliency."""
+        results: list[tuple[Prediction, np.ndarray]] = []
+        for start in range(0, len(frames), _BATCH):
+            batch = frames[start : start + _BATCH]
+            outputs = self.graph(np.stack(batch))
+            results += zip(self.interpret(batch, outputs), outputs.saliency, strict=True)
+        return results
+
+    def interpret(self, frames: Sequence[Pixels], outputs: Outputs) -> list[Prediction]:
+        """The last step of `predict`: calibrate the graph's outputs, and judge each view."""
+        temperature = self.manifest.calibration.temperature
+        distances = self.familiarity.distance(outputs.scene).tolist()
+        predictions = []
+        # Plain Python: on ten numbers it is several times as fast as numpy.
+        for pixels, logits, distance in zip(
+            frames, outputs.logits.tolist(), distances, strict=True
+        ):
+            top = max(logits)
+            odds = [math.exp((logit - top) / temperature) for logit in logits]
+            total = sum(odds)
+            probabilities = {
+                name: odd / total for name, odd in zip(self.classes, odds, strict=True)
+            }
+            unfamiliar = "unfamiliar" if distance > self.manifest.thresholds.unfamiliar else None
+            predictions.append(Prediction.of(probabilities, obstruction(pixels) or unfamiliar))
+        return predictions
+
+    def _read(self, name: str) -> bytes:
+        path = self.folder / name
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise damaged(path, str(error.strerror)) from error
+        if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
+            raise damaged(path, f"it does not match its checksum in {MANIFEST}")
+        return content
+
+
+ModelLike = Model | PathLike
+
+
+def load(model: ModelLike, threads: int | None = None) -> Model:
+    """Open a model folder, to run on `threads` cores (all of them by default)."""
+    return model if isinstance(model, Model) else Model(Path(model), threads)
+
+
+def as_recognizer(model: Recognizer | PathLike, threads: int | None = None) -> Recognizer:
+    return model if isinstance(model, Recognizer) else load(model, threads)
