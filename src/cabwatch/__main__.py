@@ -1,0 +1,3 @@
+from cabwatch.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""Many image files through one model."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from cabwatch.media import images
+from cabwatch.report.saliency import draw_saliency
+from cabwatch.runtime.model import Model, ModelLike, load
+from cabwatch.runtime.recognizer import Prediction
+from cabwatch.storage import PathLike, find_files
+
+T = TypeVar("T")
+R = TypeVar("R")
+_BATCH = 16
+
+
+@dataclass(frozen=True, slots=True)
+class FileResult:
+    """Holds a prediction or an error."""
+
+    file: Path
+    prediction: Prediction | None = None
+    error: str | None = None
+
+
+def predict(
+    model: ModelLike, paths: PathLike | Iterable[PathLike], out: PathLike | None = None
+) -> Iterator[FileResult]:
+    """Classify image files, and the images below folders, in order.
+
+    With `out`, each also gets a picture there of where the model looked.
+    """
+    model = load(model)
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = (file for path in given for file in _expand(Path(path), out))
+    batch = partial(_predict_batch, model, None if out is None else Path(out))
+    return _in_order(batch, enumerate(files, 1), model.workers)
+
+
+def _expand(path: Path, out: PathLike | None) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = find_files(path, images.SUFFIXES)
+    if out and (pictures := Path(out).resolve()) != path.resolve():
+        found = [file for file in found if file.parent.resolve() != pictures]
+    return found or [path]
+
+
+def _predict_batch(
+    model: Model, out: Path | None, files: Sequence[tuple[int, Path]]
+) -> list[FileResult]:
+    results, frames = {}, {}
+    for number, file in files:
+        try:
+            frames[number, file] = images.prepare(file, model.size)
+        except images.UnreadableImage as error:
+            cause = "the folder holds no images" if file.is_dir() else error.cause
+            results[number] = FileResult(file, error=cause)
+    for (number, file), (prediction, saliency) in zip(
+        frames, model.examine(list(frames.values())), strict=True
+    ):
+        results[number] = FileResult(file, prediction)
+        if out:
+            draw_saliency(file, prediction, saliency, out / f"{number:06}-{file.stem}.saliency.jpg")
+    return [results[number] for number, _ in files]
+
+
+def _in_order(
+    work: Callable[[Sequence[T]], list[R]], items: Iterator[T], workers: int
+) -> Iterator[R]:
+    """Like a pool's `map` over batches, but reading only a little ahead of the consumer."""
+    pending: deque[Future[list[R]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        while batch := list(islice(items, _BATCH)):
+            pending.append(pool.submit(work, batch))
+            if len(pending) > 2 * workers:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()

@@ -1,0 +1,78 @@
+"""Scoring a model's events on videos with annotated spans."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from cabwatch import behaviours
+from cabwatch.api.watching import Watcher, WatchSettings
+from cabwatch.data.spans import Span, find_annotations, read_spans
+from cabwatch.errors import InputError, Problem
+from cabwatch.evaluation.events import EventScores, Marked, tally
+from cabwatch.evaluation.split_names import SplitName
+from cabwatch.media.cards import find_drives
+from cabwatch.progress import log, warn_of
+from cabwatch.report.evaluation import write_evaluation
+from cabwatch.runtime.model import Model, ModelLike, load
+from cabwatch.storage import PathLike
+
+
+def evaluate_videos(
+    model: ModelLike,
+    annotations: PathLike,
+    out: PathLike | None = None,
+    settings: WatchSettings | None = None,
+    *,
+    include_seen: bool = False,
+) -> EventScores:
+    """Watch the videos in a CSV of video, start, end and label. Unmarked time counts as safe."""
+    model, settings = load(model), settings or WatchSettings()
+    read = read_spans(find_annotations(Path(annotations)) or Path(annotations))
+    if read.problems:  # Without its row, a true alert would be counted as false.
+        raise InputError("\n".join(map(str, read.problems[:10])) + "\nCorrect or remove the rows.")
+    by_video: dict[Path, list[Span]] = defaultdict(list)
+    for span in read.spans:
+        by_video[span.video].append(span)
+    marked = {video: _in_model_terms(model, own, read.source) for video, own in by_video.items()}
+
+    training, tallies, problems = model.manifest.training, [], []
+    for video, spans in by_video.items():
+        if not include_seen and any(training.knows(span.driver) for span in spans):
+            log.info("Left out %s: its driver trained or validated the model.", video)
+            continue
+        (drive,) = find_drives([video], stream=settings.stream)
+        watcher = Watcher(drive, model, replace(settings, duration=None))
+        events = [event for moment in watcher for event in moment.events if not event.ongoing]
+        problems += watcher.problems
+        if watcher.frames:
+            problems += [
+                Problem(str(read.source), span.line, f"it starts after {video.name} ends.")
+                for span in spans
+                if span.start >= watcher.end
+            ]
+            alerting = watcher.alerts.alerting(model.classes, model.safe_class)
+            tallies.append(tally(events, marked[video], alerting, watcher.end))
+    warn_of(problems)
+    if not tallies:
+        raise InputError(f"{read.source} names no video that can be read and is of a new driver.")
+
+    apart = training.drivers and all(span.driver for span in read.spans)
+    split: SplitName = "unseen drivers" if apart else "drivers may overlap"
+    scores = EventScores.of(tallies, "includes seen" if include_seen else split, problems)
+    if out is not None:
+        write_evaluation(scores, model.folder.resolve().name, read.source, Path(out))
+    return scores
+
+
+def _in_model_terms(model: Model, spans: list[Span], source: Path) -> list[Marked]:
+    marked = []
+    for span in spans:
+        name = behaviours.match(span.label, model.classes, model.safe_class)
+        if name is None:
+            raise InputError(
+                f"{source}, line {span.line}: the model has no class {span.label!r}. "
+                f"Its classes are {', '.join(model.classes)}."
+            )
+        if name != model.safe_class:
+            marked.append((span.start, span.end, name))
+    return marked

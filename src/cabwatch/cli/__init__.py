@@ -1,0 +1,45 @@
+"""The `cabwatch` command. Each command imports its library function only when it runs."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from cabwatch.cli import bench, demo, evaluate, inspect, predict, train, watch
+from cabwatch.errors import InputError
+
+app = typer.Typer(
+    help="Cab footage in; behaviours, alerts and a report out.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    watch.watch,
+    predict.predict,
+    train.train,
+    evaluate.evaluate,
+    inspect.inspect,
+    bench.bench,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    # The matrices are tiny, and the threads that OpenBLAS would start spin on other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    log = logging.getLogger("cabwatch")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="cabwatch")
+    except InputError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")

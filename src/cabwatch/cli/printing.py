@@ -1,0 +1,23 @@
+"""Results on standard output."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(asdict(result)))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [header, *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print()
+    for first, *others in lines:
+        numbers = (cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True))
+        print(first.ljust(widths[0]), *numbers, sep="  ")
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"

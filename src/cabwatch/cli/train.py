@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+import cabwatch
+from cabwatch.cli import options
+from cabwatch.methods import METHODS
+
+
+def _known(method: str) -> str:
+    if method not in METHODS:
+        raise BadParameter(f"choose from {', '.join(METHODS)}.")
+    return method
+
+
+def train(
+    data: options.Data,
+    out: Annotated[Path, Option(help="The model folder to make.")],
+    method: Annotated[str, Option(callback=_known, help=f"{', '.join(METHODS)}.")] = "edge",
+    test_drivers: Annotated[str, Option(metavar="A,B", help="Drivers to keep out.")] = "",
+    validation_drivers: Annotated[
+        str, Option(metavar="A,B", help="Drivers to validate on. [default: a fifth of them]")
+    ] = "",
+    split_by_frame: Annotated[
+        bool, Option("--split-by-frame", help="Put every driver on both sides. Flatters the model.")
+    ] = False,
+    safe_class: Annotated[str | None, Option(help="The class that means safe driving.")] = None,
+    binary: Annotated[bool, Option("--binary", help="Only safe and distracted.")] = False,
+    shots: Annotated[int | None, Option(min=1, help="Use this many frames a class.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="[default: the method's own]")] = None,
+    backbone: Annotated[str | None, Option(help="A timm model's name or folder.")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    threads: options.Threads = None,
+    force: Annotated[bool, Option("--force", help="Replace the model at --out.")] = False,
+) -> None:
+    """Train a model on labelled frames. Run it again to resume."""
+    model = cabwatch.train(
+        data,
+        out,
+        method,
+        test_drivers=test_drivers,
+        validation_drivers=validation_drivers,
+        split_by_frame=split_by_frame,
+        safe_class=safe_class,
+        binary=binary,
+        shots=shots,
+        epochs=epochs,
+        backbone=backbone,
+        seed=seed,
+        threads=threads,
+        force=force,
+    )
+    training = model.manifest.training
+    print(f"Saved {out}: {method}, {model.manifest.parameters:,} parameters.")
+    print(f"Validation accuracy, split by {training.split}: {training.validation_accuracy:.1%}")

@@ -1,0 +1,89 @@
+"""DINOv2 with its later blocks tuned, and its patches pooled so that position is kept."""
+
+import torch
+from torch import Tensor, nn
+
+from cabwatch.errors import InputError
+from cabwatch.training.augmentation import Augmentation
+from cabwatch.training.job import Job, Recipe, Trained
+from cabwatch.training.loop import fit
+from cabwatch.training.network import Network, Normalise, pretrained
+
+BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+RECIPE = Recipe(
+    epochs=4,
+    learning_rate=1.5e-4,
+    batch_size=16,
+    min_steps=80,
+    augmentation=Augmentation(degrees=10, shift=0.08, stretch=0.08, shading=0.2, erase=0.15),
+)
+SIZE = (168, 224)
+GRID = (3, 4)
+FROZEN_BLOCKS = 4
+KEPT_PATCHES = 0.5
+RATE_DECAY = 0.85
+
+
+class Accurate(Network):
+    cells: Tensor
+
+    def __init__(self, backbone: str, classes: int) -> None:
+        super().__init__()
+        self.size = SIZE
+        self.vit = vit = pretrained(backbone, img_size=SIZE, num_classes=0)
+        if type(vit).__name__ != "VisionTransformer":
+            raise InputError(f"`accurate` needs a plain vision transformer; {backbone} is not one.")
+        vit.requires_grad_(False)
+        vit.blocks[FROZEN_BLOCKS:].requires_grad_(True)
+        self.normalise = Normalise(vit)
+        self.register_buffer("cells", _cells(*vit.patch_embed.grid_size), persistent=False)
+        self.dropout = nn.Dropout(0.2)
+        self.head = nn.Linear((GRID[0] * GRID[1] + 1) * vit.embed_dim, classes)
+        nn.init.zeros_(self.head.weight)
+
+    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        vit, prefix = self.vit, self.vit.num_prefix_tokens
+        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self.normalise(frames))))
+        tokens = vit.blocks[:FROZEN_BLOCKS](tokens)
+        scene = tokens[:, prefix:].mean(dim=1)
+
+        cells = self.cells[None]
+        if self.training:
+            # The frozen blocks have spread each patch's content to its neighbours, so the tuned
+            # ones can learn from a random half of them, in half the time.
+            patches = len(self.cells)
+            kept = torch.rand(len(frames), patches).argsort()[:, : int(patches * KEPT_PATCHES)]
+            chosen = tokens[:, prefix:].take_along_dim(kept[..., None], dim=1)
+            tokens, cells = torch.cat([tokens[:, :prefix], chosen], dim=1), self.cells[kept]
+        tokens = vit.norm(vit.blocks[FROZEN_BLOCKS:](tokens))
+
+        weights = (cells / cells.sum(dim=1, keepdim=True).clamp(min=1)).transpose(1, 2)
+        pooled = torch.cat([tokens[:, :1], weights @ tokens[:, prefix:]], dim=1)
+        logits = self.head(self.dropout(pooled.flatten(1)))
+        return (
+            logits,
+            scene,
+            logits if self.training else self._saliency(tokens[:, prefix:], logits),
+        )
+
+    def _saliency(self, patches: Tensor, logits: Tensor) -> Tensor:
+        """What each patch adds to the likely classes' logits: (frames, rows, columns)."""
+        by_cell = (logits.softmax(dim=1) @ self.head.weight).unflatten(1, (-1, patches.shape[2]))
+        evidence = (patches * (self.cells @ by_cell[:, 1:])).sum(dim=2)
+        return evidence.relu().unflatten(1, self.vit.patch_embed.grid_size)
+
+    def rate_scale(self, name: str) -> float:
+        if not name.startswith("vit.blocks."):
+            return 1.0
+        return RATE_DECAY ** (len(self.vit.blocks) - int(name.split(".")[2]))
+
+
+def _cells(rows: int, columns: int) -> Tensor:
+    """Which cell of the grid each patch is in, one-hot: (patches, cells)."""
+    row, column = torch.arange(rows) * GRID[0] // rows, torch.arange(columns) * GRID[1] // columns
+    return nn.functional.one_hot((row[:, None] * GRID[1] + column).flatten()).float()
+
+
+def train(job: Job) -> Trained:
+    backbone = job.backbone or BACKBONE
+    return fit(Accurate(backbone, len(job.classes)), backbone, job, RECIPE)

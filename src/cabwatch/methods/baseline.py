@@ -1,0 +1,37 @@
+"""Any timm backbone, fine-tuned whole: the usual approach, for comparison."""
+
+import torch
+from torch import Tensor
+
+from cabwatch.training.job import Job, Recipe, Trained
+from cabwatch.training.loop import fit
+from cabwatch.training.network import Network, Normalise, pretrained
+
+BACKBONE = "mobilenetv3_small_100.lamb_in1k"
+RECIPE = Recipe(epochs=15, learning_rate=1.5e-3)
+# Transformers lose their pretraining at a rate that suits a convolutional network.
+_TRANSFORMER_RATE = 0.05
+
+
+class Baseline(Network):
+    def __init__(self, backbone: str, classes: int) -> None:
+        super().__init__()
+        self.backbone = pretrained(backbone, num_classes=classes, drop_rate=0.3)
+        self.normalise = Normalise(self.backbone)
+        self.size = tuple(self.backbone.pretrained_cfg["input_size"][1:])
+        self._convolutional = any(isinstance(m, torch.nn.BatchNorm2d) for m in self.modules())
+
+    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        features, (middle, last) = self.backbone.forward_intermediates(
+            self.normalise(frames), indices=[-3, -1]
+        )
+        return self.backbone.forward_head(features), middle.mean(dim=(2, 3)), last.norm(dim=1)
+
+    def rate_scale(self, name: str) -> float:
+        return 1.0 if self._convolutional else _TRANSFORMER_RATE
+
+
+def train(job: Job) -> Trained:
+    backbone = job.backbone or BACKBONE
+
+    return fit(Baseline(backbone, len(job.classes)), backbone, job, RECIPE)

@@ -1,0 +1,93 @@
+"""The report of one drive, and the index of several."""
+
+import csv
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from cabwatch.monitor.events import Event, read_events
+from cabwatch.report import journal
+from cabwatch.report.journal import Summary
+from cabwatch.report.pages import data_url, render
+from cabwatch.storage import whole
+
+_COLUMNS = (
+    *("kind", "label", "start", "end", "rule", "level", "since", "confidence", "message"),
+    *("file", "offset", "picture", "clip"),
+)
+_TICK_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One source's results."""
+
+    folder: Path
+    summary: Summary
+    alerts: int
+    distracted: float
+    unseen: float
+    """Seconds."""
+
+    @property
+    def report(self) -> Path:
+        return self.folder / journal.PAGE
+
+    @property
+    def events(self) -> list[Event]:
+        return list(read_events(self.folder / journal.EVENTS))
+
+
+def write_report(folder: Path, summary: Summary) -> Recording:
+    """Make the page and the CSV from the folder's `events.jsonl`."""
+    events = sorted(read_events(folder / journal.EVENTS), key=lambda event: event.start)
+    lanes: dict[str, list[tuple[int, Event]]] = defaultdict(list)
+    seconds: Counter[str] = Counter()
+    for number, event in enumerate(events, 1):
+        lanes[event.kind].append((number, event))
+        seconds[event.kind] += event.duration  # type: ignore[assignment]
+    recording = Recording(
+        folder, summary, len(lanes["alert"]), seconds["activity"], seconds["cannot_see"]
+    )
+    summary.write(folder)
+    _write_table(events, folder / journal.TABLE)
+    step = next((s for s in _TICK_STEPS if summary.duration / s <= 8), summary.duration / 8)
+    render(
+        "drive.html",
+        recording.report,
+        recording=recording,
+        summary=summary,
+        lanes=lanes,
+        ticks=[n * step for n in range(int(summary.duration * 0.96 / step) + 1)],
+        annotated=journal.ANNOTATED if (folder / journal.ANNOTATED).exists() else None,
+        picture=lambda event: data_url((folder / event.picture).read_bytes()),
+        exists=lambda name: bool(name) and (folder / name).exists(),
+    )
+    return recording
+
+
+def write_index(folder: Path, recordings: Sequence[Recording]) -> Path:
+    return render(
+        "drives.html",
+        folder / journal.PAGE,
+        recordings=recordings,
+        link=lambda recording: quote(f"{recording.folder.name}/{journal.PAGE}", errors="replace"),
+    )
+
+
+def as_text(cell: object) -> object:
+    """Keep a spreadsheet from running a name as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def _write_table(events: Sequence[Event], path: Path) -> None:
+    with (
+        whole(path) as draft,
+        draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(_COLUMNS)
+        writer.writerows([as_text(getattr(event, name)) for name in _COLUMNS] for event in events)

@@ -1,0 +1,37 @@
+"""The report of an evaluation on frames or on videos."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cabwatch.evaluation.events import EventScores
+from cabwatch.evaluation.split_names import MEANINGS
+from cabwatch.media.images import encode_jpeg, read_image
+from cabwatch.media.resizing import shrink
+from cabwatch.report.pages import data_url, render
+from cabwatch.storage import whole
+
+if TYPE_CHECKING:
+    from cabwatch.evaluation.results import Evaluation
+
+PAGE = "report.html"
+SCORES = "evaluation.json"
+
+
+def write_evaluation(
+    result: "Evaluation | EventScores", model: str, data: Path, out: Path, note: str | None = None
+) -> None:
+    with whole(out / SCORES) as draft:
+        draft.write_text(json.dumps(asdict(result), indent=2) + "\n", encoding="utf-8")
+    render(
+        "event_scores.html" if isinstance(result, EventScores) else "evaluation.html",
+        out / PAGE,
+        result=result,
+        meaning=MEANINGS[result.split],
+        model=model,
+        note=note,
+        data=data.resolve().name,
+        picture=lambda file: data_url(encode_jpeg(shrink(read_image(file, (240, 320)), 320))),
+        name=lambda file: Path(file).name,
+    )

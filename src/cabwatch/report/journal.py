@@ -1,0 +1,131 @@
+"""A source's results folder, written as events end so that a kill loses none of them."""
+
+import json
+import math
+import os
+from bisect import bisect_left
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cabwatch.errors import InputError, Problem
+from cabwatch.media.images import encode_jpeg
+from cabwatch.media.resizing import Pixels, shrink
+from cabwatch.monitor.events import FORMAT, Event
+from cabwatch.storage import read_text, whole
+
+EVENTS = "events.jsonl"
+TABLE = "events.csv"
+PAGE = "report.html"
+SUMMARY = "drive.json"
+PICTURES = "pictures"
+CLIPS = "clips"
+ANNOTATED = "annotated.cabwatch.mp4"
+
+_PICTURE_WIDTH = 400
+_KEPT_PICTURES = 64
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`drive.json`: what was watched, with what, and how far."""
+
+    name: str
+    sources: list[str]
+    model: str
+    settings: dict[str, Any]
+    identity: str | None
+    """The same for a rerun on the same files. None for a live source, which cannot be rerun."""
+    duration: float = 0.0
+    frames: int = 0
+    complete: bool = False
+    problems: tuple[Problem, ...] = ()
+    note: str | None = None
+
+    def write(self, folder: Path) -> None:
+        with whole(folder / SUMMARY) as draft:
+            fields = {"format": FORMAT} | asdict(self)
+            draft.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+
+
+def check_free(folder: Path, identity: str | None) -> None:
+    """Refuse to replace results that running again would not bring back."""
+    if not any((folder / name).exists() for name in (EVENTS, TABLE, PAGE)):
+        return
+    try:
+        earlier = json.loads(read_text(folder / SUMMARY))
+        if (identity and earlier["identity"] == identity) or not (
+            earlier["frames"] or (folder / EVENTS).stat().st_size
+        ):
+            return
+    except (ValueError, KeyError, TypeError, OSError):
+        pass
+    raise InputError(f"{folder} holds other results. Choose another --out, or pass --force.")
+
+
+class Journal:
+    def __init__(self, folder: Path, summary: Summary) -> None:
+        self.folder = folder
+        if (folder / SUMMARY).exists():
+            _clear(folder)
+        summary.write(folder)
+        self._lines = (folder / EVENTS).open("wb", buffering=0)
+        self._count = 0
+        self._recent: list[tuple[float, bytes]] = []
+
+    def remember(self, t: float, pixels: Pixels) -> None:
+        """Keep a picture for events that are not over yet.
+
+        Memory is fixed: the older the pictures, the more thinly they are kept, so there is always
+        one well inside any event that ends now.
+        """
+        recent = self._recent
+        recent.append((t, encode_jpeg(shrink(pixels, _PICTURE_WIDTH), 72)))
+        if len(recent) > _KEPT_PICTURES:
+            ages = [math.log1p(t - then) for then, _ in recent]
+            del recent[min(range(1, len(ages) - 1), key=lambda i: ages[i - 1] - ages[i + 1])]
+
+    def add(self, event: Event, clip: bool) -> Event:
+        """Write a finished event and its picture."""
+        self._count += 1
+        if jpeg := self._picture(event):
+            event = replace(event, picture=f"{PICTURES}/{self._count:06}.jpg")
+            (self.folder / PICTURES).mkdir(exist_ok=True)
+            (self.folder / str(event.picture)).write_bytes(jpeg)
+            if clip:
+                event = replace(event, clip=f"{CLIPS}/{self._count:06}.cabwatch.mp4")
+        line, length = f"{event.to_json()}\n".encode(), self._lines.tell()
+        try:
+            while line:
+                line = line[self._lines.write(line) :]
+            os.fsync(self._lines.fileno())
+        except OSError:
+            self._lines.truncate(length)  # A full disk must not leave half a line.
+            raise
+        return event
+
+    def close(self) -> None:
+        self._lines.close()
+
+    def _picture(self, event: Event) -> bytes | None:
+        if event.label == "no_signal" or not self._recent:
+            return None
+        start = event.start if event.since is None or event.rule == "accumulated" else event.since
+        wanted = (start + event.end) / 2 if event.rule != "accumulated" else start
+        after = bisect_left(self._recent, wanted, key=lambda kept: kept[0])
+        nearby = self._recent[max(0, after - 1) : after + 1]
+        return min(nearby, key=lambda kept: abs(kept[0] - wanted))[1]
+
+
+def _clear(folder: Path) -> None:
+    """Remove an earlier run's files, and nothing that a person has put beside them."""
+    numbered = "[0-9]" * 6
+    for pattern in (
+        TABLE,
+        PAGE,
+        ANNOTATED,
+        f"{PICTURES}/{numbered}.jpg",
+        f"{CLIPS}/*.cabwatch.mp4",
+    ):
+        for file in folder.glob(pattern):
+            file.unlink()

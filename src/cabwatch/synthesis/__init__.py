@@ -1,0 +1,1 @@
+"""Made pictures: the drawn cab that the demo and the tests use."""

@@ -1,0 +1,74 @@
+"""Making a frame look like another driver, camera and light. Never a flip: it swaps hands."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cabwatch.media.resizing import Pixels, Size, resize
+
+_LUMA = np.array([[0.299, 0.587, 0.114]] * 3)
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Limits, each way, and chances. All zero leaves a frame as it is."""
+
+    degrees: float = 15.0
+    zoom: tuple[float, float] = (0.87, 1.33)
+    shift: float = 0.1
+    stretch: float = 0.12
+    exposure: float = 0.5
+    shading: float = 0.35
+    grey: float = 0.2
+    degrade: float = 0.15
+    erase: float = 0.5
+
+    def __call__(self, pixels: Pixels, size: Size, random: np.random.Generator) -> Pixels:
+        pixels = resize(self._move(pixels, random), size)
+        pixels = self._relight(pixels, random)
+        if random.random() < self.degrade:
+            pixels = _degrade(pixels, random)
+        if random.random() < self.erase:
+            _erase(pixels, random)
+        return pixels
+
+    def _move(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        extent = np.array(pixels.shape[1::-1])
+        angle = math.radians(random.uniform(-self.degrees, self.degrees))
+        stretch, shear = random.uniform(-self.stretch, self.stretch, 2)
+        turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+        linear = np.array([[math.exp(stretch), shear], [0, math.exp(-stretch)]]) @ turn
+        linear /= random.uniform(1 / self.zoom[1], 1 / self.zoom[0])
+        offset = extent * (0.5 + random.uniform(-self.shift, self.shift, 2)) - linear @ extent / 2
+        matrix = np.column_stack([linear, offset])
+        return cv2.warpAffine(pixels, matrix, extent.tolist(), borderMode=cv2.BORDER_REPLICATE)
+
+    def _relight(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Exposure and colour, then patches of light and shade."""
+        grey = random.random() < self.grey
+        gamma, gain, saturation = np.exp(random.uniform(-self.exposure, self.exposure, 3))
+        saturation *= not grey
+        curve = 255 * gain * np.linspace(0, 1, 256) ** gamma
+        pixels = cv2.LUT(pixels, curve.clip(0, 255).round().astype(np.uint8))
+        pixels = cv2.transform(pixels, saturation * np.eye(3) + (1 - saturation) * _LUMA)
+        tint = random.normal(0, self.shading / 3 * (not grey), (4, 5, 3))
+        light = np.exp(random.normal(0, self.shading, (4, 5, 1)) + tint).astype(np.float32)
+        return cv2.multiply(pixels, cv2.resize(light, pixels.shape[1::-1]), dtype=cv2.CV_8U)
+
+
+def _degrade(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A soft lens, or a noisy sensor at dusk."""
+    if random.random() < 0.5:
+        return cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.002, 0.006) * pixels.shape[1])
+    noise = random.standard_normal(pixels.shape, np.float32) * random.uniform(1, 4)
+    return cv2.addWeighted(pixels, random.uniform(0.25, 0.7), noise, 1, 0, dtype=cv2.CV_8U)
+
+
+def _erase(pixels: Pixels, random: np.random.Generator) -> None:
+    extent = np.array(pixels.shape[:2])
+    for _ in range(2):
+        height, width = box = (random.uniform(0.1, 0.35, 2) * extent).astype(int)
+        top, left = random.integers(extent - box)
+        pixels[top : top + height, left : left + width] = random.integers(256, size=3)

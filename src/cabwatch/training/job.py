@@ -1,0 +1,49 @@
+"""What a method is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cabwatch.data.splits import Split
+from cabwatch.training.augmentation import Augmentation
+
+if TYPE_CHECKING:
+    from cabwatch.training.network import Network
+
+
+@dataclass(frozen=True)
+class Job:
+    split: Split
+    classes: tuple[str, ...]
+    checkpoints: Path
+    """A folder that belongs to exactly this data and these settings."""
+    seed: int = 0
+    epochs: int | None = None
+    backbone: str | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: int
+    learning_rate: float
+    batch_size: int = 32
+    weight_decay: float = 0.05
+    label_smoothing: float = 0.1
+    patience: int = 8
+    """In the schedule's second half, stop after this many epochs with no better validation loss."""
+    refit: float = 0.25
+    """The length of the last phase, on training and validation frames, as a share of `epochs`."""
+    min_steps: int = 200
+    """A small data set gets more epochs, to reach this many steps."""
+    augmentation: Augmentation = field(default_factory=Augmentation)
+
+
+@dataclass(frozen=True)
+class Trained:
+    network: "Network"
+    backbone: str
+    recipe: Recipe
+    validation_logits: np.ndarray
+    """From before the network learnt from any validation frame."""

@@ -1,0 +1,57 @@
+"""What the loop and the exporter need of a network."""
+
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from cabwatch.errors import InputError
+from cabwatch.media.resizing import Size
+
+
+class Network(nn.Module):
+    """`forward` takes 8-bit RGB frames, (frames, height, width, 3), and gives logits."""
+
+    size: Size
+
+    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits, scene features and saliency, as `runtime.graph.Outputs` describes them."""
+        raise NotImplementedError
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.outputs(frames)[0]
+
+    def rate_scale(self, name: str) -> float:
+        """The named parameter's learning rate, as a multiple of the recipe's."""
+        return 1.0
+
+
+class Normalise(nn.Module):
+    """From 8-bit frames to what a timm backbone was trained on: (frames, 3, height, width)."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, backbone: Any) -> None:
+        super().__init__()
+        config = backbone.pretrained_cfg
+        self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
+        self.register_buffer("scale", 1 / (255 * torch.tensor(config["std"]).view(3, 1, 1)))
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return (frames.permute(0, 3, 1, 2).float() - self.mean) * self.scale
+
+
+def pretrained(name: str, **options: Any) -> Any:
+    """A timm model by its name, its hub id, or a folder with `config.json` and its weights."""
+    source = f"local-dir:{name}" if Path(name).is_dir() else name.removeprefix("timm/")
+    try:
+        return timm.create_model(source, pretrained=True, **options)
+    except Exception as error:  # timm and the hub client raise many kinds, with no common base.
+        raise InputError(
+            f"Cannot load the backbone {name}: {str(error).strip().splitlines()[0]}\n"
+            "Check its name and the network, or download it from huggingface.co/timm elsewhere "
+            "and pass its folder as --backbone."
+        ) from error
