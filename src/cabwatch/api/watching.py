@@ -209,7 +209,7 @@ class Watcher:
 
     def _speed(self, segment: Segment) -> SpeedLog | None:
         try:
-            return find_speed_log(segment.path, segment.clock)
+            return find_speed_log(segment.path, segment.duration, segment.clock)
         except InputError as error:
             self._note(segment.path, f"watched without its speed log. {error}")
             return None

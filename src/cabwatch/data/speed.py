@@ -29,7 +29,7 @@ _COLUMNS = {
     "unit": "(speed )?units?",
 }
 _FRESH = 5.0
-_EPOCH_FROM = 1e8
+_DAY = 86_400
 _EARTH_METRES = 6_371_000
 
 
@@ -52,19 +52,21 @@ class SpeedLog:
         return before if age <= 1 else None
 
 
-def find_speed_log(video: Path, clock: float | None = None) -> SpeedLog | None:
+def find_speed_log(
+    video: Path, duration: float | None, clock: float | None = None
+) -> SpeedLog | None:
     """Read the log that has the video's name, if there is one."""
     for suffix in (".csv", ".CSV", ".gpx", ".GPX", ".speed.csv"):
         if (path := video.with_suffix(suffix)).is_file():
             try:
-                return read_speed_log(path, clock)
+                return read_speed_log(path, duration, clock)
             except MissingColumns:
                 if re.search("speed", read_text(path)[:2000], re.IGNORECASE):
                     raise
     return None
 
 
-def read_speed_log(path: Path, clock: float | None = None) -> SpeedLog:
+def read_speed_log(path: Path, duration: float | None, clock: float | None = None) -> SpeedLog:
     """`clock` is when the video began, in seconds since 1970, if that is known."""
     samples = _read_gpx(path) if path.suffix.lower() == ".gpx" else _read_csv(path)
     if not samples:
@@ -72,9 +74,10 @@ def read_speed_log(path: Path, clock: float | None = None) -> SpeedLog:
     samples.sort(key=lambda sample: sample[0])
     first, last = samples[0][0], samples[-1][0]
     start = 0.0
-    if first > _EPOCH_FROM:
+    if first > (duration or _DAY):  # These are a clock's times, and not the video's.
         start = first
         if clock is not None:
+            clock = clock % _DAY if first < _DAY else clock
             # A camera's clock is local and a GPS's is UTC; zones differ by quarters of an hour.
             zone = 0 if first <= clock <= last else round((first - clock) / 900) * 900
             if abs(zone) <= 14 * 3600 and (not zone or abs(clock + zone - first) <= 300):

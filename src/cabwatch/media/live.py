@@ -34,8 +34,8 @@ def redact(source: str) -> str:
     """A URL without its user, password or query, or any secret that is named in its path."""
     if not is_url(source):
         return source
-    source = re.sub(r"://.*@", "://", source, flags=re.DOTALL).partition("?")[0]
-    return re.sub(r"(?i)\b((\w*(pass(word|wd)?|pwd|token|key))=)[^&/;]*", r"\1***", source)
+    source = re.sub(r"(?i)((pass(word|wd)?|pwd|token|key)=)[^&;]*", r"\1***", source)
+    return re.sub(r"://.*@", "://", source, flags=re.DOTALL).partition("?")[0]
 
 
 def connect(source: str, stream: int | None = None) -> Video:

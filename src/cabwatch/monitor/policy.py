@@ -14,14 +14,15 @@ from cabwatch.monitor.settings import AlertSettings
 from cabwatch.runtime.recognizer import Prediction
 from cabwatch.runtime.visibility import ADVICE
 
-# Sight is lost after 0.85 s of bad frames, and is back after as long with good ones.
-_BLIND = {"enter": 0.7, "leave": 0.3, "smoothing": 0.7}
+# Sight is lost after 0.8 s of bad frames, or when half are bad. It is back after 1.7 s of good ones.
+_BLIND = {"enter": 0.5, "leave": 0.25, "smoothing": 1.2}
 
 
 class Policy:
     """Times count from 0, the first frame, and must not run backwards."""
 
     _alerts: Alerts
+    _held: list[Event]
 
     def __init__(self, classes: Sequence[str], safe: str, settings: AlertSettings) -> None:
         self._settings = settings
@@ -41,13 +42,18 @@ class Policy:
         self._t = t
 
         events += self._follow_sight(step, seen.cannot_see)
-        if self._unseen is None and seen.cannot_see is None:
-            events += self._activities.update(step, seen.probabilities)
+        if seen.cannot_see is None:
+            self._held += self._activities.update(step, seen.probabilities)
             if speed_kmh is not None and speed_kmh < self._settings.min_speed_kmh:
-                events += self._alerts.close(t)
+                self._held += self._alerts.close(t)
                 self._alerts = Alerts(self._settings, self._long_after, t)
             else:
-                events += self._alerts.update(step, seen.probabilities)
+                self._held += self._alerts.update(step, seen.probabilities)
+        elif self._unseen:
+            self._watch_from(t)
+        # What good frames show during a `cannot_see` counts only if sight does come back.
+        if self._unseen is None:
+            events, self._held = events + self._held, []
         return [_rounded(event) for event in events]
 
     def wait(self, t: float) -> list[Event]:
@@ -78,6 +84,7 @@ class Policy:
         self._watch_from(t)
 
     def _watch_from(self, t: float) -> None:
+        self._held = []
         self._activities = Activities(self._settings, self._behaviours, t)
         self._alerts = Alerts(self._settings, self._long_after, t)
 
@@ -94,7 +101,6 @@ class Policy:
             events = [*self._alerts.close(since), *self._activities.close(since)]
             return [*events, self._begin_unseen(reason, since, step.t)]
         if changed:
-            self._watch_from(step.t)
             return self._end_unseen(self._blind.since)
         return []
 
@@ -102,7 +108,7 @@ class Policy:
         if self._unseen is None and self._reasons and not self._good_frames:
             # Too short for the latch, but nothing in it was seen: that must not read as safe.
             self._begin_unseen(self._reasons.most_common(1)[0][0], self._blind.since, t)
-        return [*self._alerts.close(t), *self._activities.close(t), *self._end_unseen(t)]
+        return self._end_unseen(t) or [*self._alerts.close(t), *self._activities.close(t)]
 
     def _begin_unseen(self, reason: str, start: float, t: float) -> Event:
         self._unseen = Event("cannot_see", reason, start, t, True, message=ADVICE.get(reason))

@@ -1,0 +1,58 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from cabwatch import Event
+from cabwatch.evaluation.calibration import fit_temperature
+from cabwatch.evaluation.events import EventScores, tally
+from cabwatch.evaluation.metrics import interval, score
+
+
+def test_frame_scores_against_a_hand_worked_case():
+    probabilities = np.array(
+        [[0.85, 0.1, 0.05], [0.25, 0.65, 0.1], [0.1, 0.85, 0.05], [0.1, 0.25, 0.65]]
+    )
+    scores = score(probabilities, np.array([0, 0, 1, 1]), "abc", ["p", "p", "p", "q"])
+    assert scores.accuracy == 0.5
+    assert scores.confusion == [[1, 1, 0], [0, 1, 1], [0, 0, 0]]
+    assert scores.macro_f1 == pytest.approx((2 / 3 + 1 / 2) / 2)
+    assert scores.by_class["c"].recall is None
+    assert scores.log_loss == pytest.approx(-math.log(0.85 * 0.25) / 2)
+    assert scores.calibration_error == pytest.approx((0.15 + 0.65) / 2)
+    assert scores.by_driver["p"].accuracy == pytest.approx(2 / 3)
+
+
+def test_an_interval_depends_on_the_drivers_and_not_on_their_many_frames():
+    assert interval([0.6, 1.0], [10_000, 10_000]) == (0.6, 1.0)
+    assert interval([0.6], [10_000]) is None
+
+
+def test_the_temperature_undoes_overconfidence():
+    random = np.random.default_rng(0)
+    logits = random.normal(0, 2, (5000, 4))
+    labels = random.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
+    assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.05)
+
+
+def test_ten_right_answers_do_not_make_a_model_certain():
+    logits = np.eye(2)[[0, 1] * 5]
+    assert softmax(logits / fit_temperature(logits, logits.argmax(axis=1)), axis=1).max() < 0.96
+
+
+def test_event_scores_against_a_hand_worked_drive():
+    spans = [(10, 20, "text"), (30, 32, "text"), (40, 50, "drink"), (60, 70, "talk")]
+    events = [
+        Event("activity", "text", 10, 19),
+        Event("alert", "text", 13.5, 19),
+        Event("activity", "text", 60, 70),
+        Event("alert", "text", 63, 70),
+        Event("cannot_see", "dark", 1800, 3600),
+    ]
+    scores = EventScores.of(
+        [tally(events, spans, {"text": 3, "drink": 3}, 3600)], "unseen drivers", []
+    )
+    assert (scores.precision, scores.recall) == (1 / 2, 1 / 4)
+    assert (scores.alert_precision, scores.alert_recall, scores.delay) == (1 / 2, 1 / 2, 0.5)
+    assert scores.false_alerts_per_hour == 2
