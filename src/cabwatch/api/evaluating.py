@@ -79,9 +79,7 @@ def _choose(dataset: Dataset, drivers: Sequence[str]) -> Dataset:
 
 
 def _in_model_terms(model: Model, dataset: Dataset) -> Dataset:
-    names = {
-        label: behaviours.match(label, model.classes, model.safe_class) for label in dataset.classes
-    }
+    names = {label: model.manifest.class_for(label) for label in dataset.classes}
     counts = Counter(frame.label for frame in dataset.frames)
     unknown = [label for label, name in names.items() if name is None]
     if names and len(unknown) == len(names):

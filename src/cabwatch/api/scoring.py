@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from cabwatch import behaviours
 from cabwatch.api.watching import Watcher, WatchSettings
 from cabwatch.data.spans import Span, find_annotations, read_spans
 from cabwatch.errors import InputError, Problem
@@ -67,7 +66,7 @@ def evaluate_videos(
 def _in_model_terms(model: Model, spans: list[Span], source: Path) -> list[Marked]:
     marked = []
     for span in spans:
-        name = behaviours.match(span.label, model.classes, model.safe_class)
+        name = model.manifest.class_for(span.label)
         if name is None:
             raise InputError(
                 f"{source}, line {span.line}: the model has no class {span.label!r}. "

@@ -54,7 +54,9 @@ def train(
     splits.select_drivers(dataset, [*test, *validation])
     dataset = fingerprints.verify(dataset, threads)
     warn_of(dataset.problems)
-    dataset, safe = _name_safe(dataset, safe_class, binary)
+    safe = named_safe = _find_safe(dataset, safe_class)
+    if binary:
+        dataset, safe = dataset.binary(named_safe), behaviours.SAFE
     split = splits.split(dataset, test, validation, split_by_frame, seed)
     if shots:
         split = splits.few_shot(split, shots, seed)
@@ -67,7 +69,7 @@ def train(
 
         module = importlib.import_module(METHODS[method])
 
-    settings = {"seed": seed, "shots": shots, "binary": binary}
+    settings = {"seed": seed, "shots": shots, "binary": binary, "safe_class": named_safe}
     work = out.resolve().with_name(f"{out.resolve().name}.checkpoints")
     identity = _identity(split, (method, seed, epochs, backbone, module.RECIPE))
     job = Job(split, dataset.classes, work / identity, seed, epochs, backbone)
@@ -99,12 +101,11 @@ def _check_out(out: Path, force: bool) -> None:
         raise InputError(f"{out} already holds a model. Choose another --out, or pass --force.")
 
 
-def _name_safe(dataset: Dataset, given: str | None, binary: bool) -> tuple[Dataset, str]:
+def _find_safe(dataset: Dataset, given: str | None) -> str:
     if len(dataset.classes) < 2:
         found = f"only the class {dataset.classes[0]}" if dataset.classes else "no readable frames"
         raise InputError(f"{dataset.source} has {found}. Training needs two classes or more.")
-    safe = behaviours.safe_class(dataset.classes, given)
-    return (dataset.binary(safe), behaviours.SAFE) if binary else (dataset, safe)
+    return behaviours.safe_class(dataset.classes, given)
 
 
 def _check_classes(dataset: Dataset, split: splits.Split) -> None:

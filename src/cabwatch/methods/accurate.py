@@ -7,7 +7,7 @@ from cabwatch.errors import InputError
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.loop import fit
-from cabwatch.training.network import Network, Normalise, pretrained
+from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 RECIPE = Recipe(
@@ -45,7 +45,9 @@ class Accurate(Network):
         vit, prefix = self.vit, self.vit.num_prefix_tokens
         tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self.normalise(frames))))
         tokens = vit.blocks[:FROZEN_BLOCKS](tokens)
-        scene = tokens[:, prefix:].mean(dim=1)
+        scene = scene_grid(
+            tokens[:, prefix:].transpose(1, 2).unflatten(2, vit.patch_embed.grid_size)
+        )
 
         cells = self.cells[None]
         if self.training:

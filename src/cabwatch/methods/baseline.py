@@ -5,7 +5,7 @@ from torch import Tensor
 
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.loop import fit
-from cabwatch.training.network import Network, Normalise, pretrained
+from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 RECIPE = Recipe(epochs=15, learning_rate=1.5e-3)
@@ -25,7 +25,7 @@ class Baseline(Network):
         features, (middle, last) = self.backbone.forward_intermediates(
             self.normalise(frames), indices=[-3, -1]
         )
-        return self.backbone.forward_head(features), middle.mean(dim=(2, 3)), last.norm(dim=1)
+        return self.backbone.forward_head(features), scene_grid(middle), last.norm(dim=1)
 
     def rate_scale(self, name: str) -> float:
         return 1.0 if self._convolutional else _TRANSFORMER_RATE

@@ -14,7 +14,7 @@ from cabwatch.monitor.settings import AlertSettings
 from cabwatch.runtime.recognizer import Prediction
 from cabwatch.runtime.visibility import ADVICE
 
-# Sight is lost after 0.8 s of bad frames, or when half are bad. It is back after 1.7 s of good ones.
+# Sight is lost after 0.8 s of bad frames, or when half are bad. 1.7 s of good ones restore it.
 _BLIND = {"enter": 0.5, "leave": 0.25, "smoothing": 1.2}
 
 

@@ -5,32 +5,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_SHRINKAGE = 0.1
+_DIRECTIONS = 48
 _FOLDS = 8
-_QUANTILE = 0.99
-_MARGIN = 1.25
+_QUANTILE = 0.98
+_MARGIN = 1.05
 
 
 @dataclass(frozen=True)
 class Familiarity:
-    """A Gaussian over the network's scene features."""
+    """A Gaussian over the network's scene features, as probabilistic PCA.
+
+    Known views vary along a few directions, with the driver, the pose and the light. Movement
+    along those is forgiven, and what is left over is the distance.
+    """
 
     mean: np.ndarray
-    whitening: np.ndarray
+    scale: np.ndarray
+    directions: np.ndarray
+    """(features, directions), each shortened by how much of it is not to be forgiven."""
 
     @classmethod
     def fit(cls, scenes: np.ndarray) -> "Familiarity":
-        spread = scenes.std(axis=0)
+        mean, spread = scenes.mean(axis=0), scenes.std(axis=0)
         spread = spread + 0.1 * spread.mean() + 1e-6
-        standard = (scenes - scenes.mean(axis=0)) / spread
-        variances, axes = np.linalg.eigh(standard.T @ standard / len(scenes))
-        whitening = axes / np.sqrt((variances.clip(0) + _SHRINKAGE) * len(spread)) / spread[:, None]
-        return cls(scenes.mean(axis=0), np.ascontiguousarray(whitening, np.float32))
+        _, lengths, axes = np.linalg.svd((scenes - mean) / spread, full_matrices=False)
+        variances, kept = lengths**2 / len(scenes), min(_DIRECTIONS, min(scenes.shape) // 2)
+        noise = variances[kept:].sum() / (len(mean) - kept) + 0.01
+        directions = axes[:kept].T * np.sqrt(variances[:kept] / (variances[:kept] + noise))
+        scale = 1 / (spread * np.sqrt(noise * len(mean)))
+        return cls(*(np.ascontiguousarray(part, np.float32) for part in (mean, scale, directions)))
 
     def distance(self, scenes: np.ndarray) -> np.ndarray:
-        """The Mahalanobis distance of each of (frames, features), per feature."""
-        whitened = (scenes - self.mean) @ self.whitening
-        return np.sqrt((whitened * whitened).sum(axis=-1))
+        """The Mahalanobis distance of each of (frames, features): near 1 for a training frame."""
+        standard = (scenes - self.mean) * self.scale
+        forgiven = standard @ self.directions
+        return np.sqrt(abs((standard * standard).sum(axis=-1) - (forgiven * forgiven).sum(axis=-1)))
 
 
 def unfamiliar_beyond(scenes: np.ndarray, drivers: Sequence[Hashable]) -> float:

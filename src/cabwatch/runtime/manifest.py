@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
+from cabwatch import behaviours
 from cabwatch.data.dataset import driver_key
 from cabwatch.errors import InputError, explain
 from cabwatch.storage import read_text
@@ -75,6 +76,13 @@ class Manifest:
     def __post_init__(self) -> None:
         if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):
             raise ValueError("classes must differ from one another, and include safe_class")
+
+    def class_for(self, label: str) -> str | None:
+        """The class that a data set's label means, if the model has one."""
+        # `--binary` renames the safe class, and the settings keep its name in the training data.
+        if behaviours.key(label) == behaviours.key(str(self.settings.get("safe_class"))):
+            return self.safe_class
+        return behaviours.match(label, self.classes, self.safe_class)
 
     def write(self, folder: Path) -> None:
         text = json.dumps({"format": FORMAT} | asdict(self), indent=2, default=str)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,8 @@ from cabwatch.runtime.recognizer import Prediction, Recognizer
 from cabwatch.runtime.visibility import obstruction
 from cabwatch.storage import PathLike
 
-# Below this many bytes of graph, waking more threads for one frame costs more than it saves.
-_WORTH_THREADS = 10_000_000
+# A graph of fewer bytes gains from batches, and loses by waking threads for one frame.
+_SMALL = 10_000_000
 _BATCH = 4
 
 
@@ -34,20 +35,17 @@ class Model:
         self.size: Size = (manifest.preprocessing.height, manifest.preprocessing.width)
 
         statistics = safetensors.numpy.load(self._read(STATISTICS))
-        self.familiarity = Familiarity(statistics["scene_mean"], statistics["scene_whitening"])
-        self.fingerprints: np.ndarray = statistics["fingerprints"]
+        self.fingerprints: np.ndarray = statistics.pop("fingerprints")
         """Of the frames that it was trained or validated on."""
+        self.familiarity = Familiarity(**statistics)
 
         graph = self._read(GRAPH)
-        self._graph_threads = self.threads if len(graph) > _WORTH_THREADS else 1
-        self.graph = Graph(graph, self._graph_threads)
+        self._small_graph = graph if len(graph) < _SMALL else None
+        self.graph = Graph(graph, 1 if self._small_graph else self.threads)
+        self.workers = self.threads if self._small_graph else 1
+        """How many frames to predict side by side, to use `threads` cores."""
         if self.graph.shapes != (list(self.size), len(self.classes)):
             raise damaged(folder / MANIFEST, f"its size or classes do not fit {GRAPH}")
-
-    @property
-    def workers(self) -> int:
-        """How many frames to predict side by side, to use `threads` cores."""
-        return self.threads // self._graph_threads
 
     def predict(self, frame: ImageLike) -> Prediction:
         """Classify a path, encoded bytes, a PIL image or an RGB array."""
@@ -57,9 +55,12 @@ class Model:
     def examine(self, frames: Sequence[Pixels]) -> list[tuple[Prediction, np.ndarray]]:
         """Classify frames that are already of the model's size, and give their saliency."""
         results: list[tuple[Prediction, np.ndarray]] = []
-        for start in range(0, len(frames), _BATCH):
-            batch = frames[start : start + _BATCH]
-            outputs = self.graph(np.stack(batch))
+        while len(results) < len(frames):
+            batch = frames[len(results) : len(results) + _BATCH]
+            if len(batch) == _BATCH and self._batched:
+                outputs = self._batched(np.stack(batch))
+            else:
+                batch, outputs = batch[:1], self.graph(batch[0][None])
             results += zip(self.interpret(batch, outputs), outputs.saliency, strict=True)
         return results
 
@@ -81,6 +82,10 @@ class Model:
             unfamiliar = "unfamiliar" if distance > self.manifest.thresholds.unfamiliar else None
             predictions.append(Prediction.of(probabilities, obstruction(pixels) or unfamiliar))
         return predictions
+
+    @cached_property
+    def _batched(self) -> Graph | None:
+        return Graph(self._small_graph, 1, _BATCH) if self._small_graph else None
 
     def _read(self, name: str) -> bytes:
         path = self.folder / name

@@ -13,8 +13,10 @@ _LUMA = np.array([[0.299, 0.587, 0.114]] * 3)
 
 @dataclass(frozen=True)
 class Augmentation:
-    """Limits, each way, and chances. All zero leaves a frame as it is."""
+    """Limits, each way, and chances."""
 
+    splice: float = 0.0
+    """The chance that part of the frame comes from another of its class."""
     degrees: float = 15.0
     zoom: tuple[float, float] = (0.87, 1.33)
     shift: float = 0.1
@@ -56,6 +58,17 @@ class Augmentation:
         tint = random.normal(0, self.shading / 3 * (not grey), (4, 5, 3))
         light = np.exp(random.normal(0, self.shading, (4, 5, 1)) + tint).astype(np.float32)
         return cv2.multiply(pixels, cv2.resize(light, pixels.shape[1::-1]), dtype=cv2.CV_8U)
+
+
+def splice(first: Pixels, second: Pixels, random: np.random.Generator) -> Pixels:
+    """Join two frames along a random soft seam.
+
+    One person's head over another's hands still shows the behaviour that both frames have, but
+    no longer a driver whom the network could learn by heart.
+    """
+    field = random.uniform(-6, 6, (2, 3)).astype(np.float32)
+    mask = (cv2.resize(field, first.shape[1::-1], interpolation=cv2.INTER_CUBIC) + 0.5).clip(0, 1)
+    return np.asarray(cv2.blendLinear(first, second, mask, 1 - mask), np.uint8)
 
 
 def _degrade(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:

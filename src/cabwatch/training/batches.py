@@ -1,6 +1,6 @@
 """Frames as batches of tensors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor
 from cabwatch.data.dataset import Frame
 from cabwatch.media.images import prepare
 from cabwatch.media.resizing import Size
-from cabwatch.training.augmentation import Augmentation
+from cabwatch.training.augmentation import Augmentation, splice
 
 _CACHE_BYTES = 800_000_000
 _SOURCE_HEIGHT = 240
@@ -32,9 +32,21 @@ class Batches:
         return torch.tensor([self._numbers[frame.label] for frame in frames])
 
     def augmented(
-        self, frames: Sequence[Frame], augment: Augmentation, random: np.random.Generator
+        self,
+        frames: Sequence[Frame],
+        by_class: Mapping[str, Sequence[Frame]],
+        augment: Augmentation,
+        random: np.random.Generator,
     ) -> Tensor:
-        views = [augment(self._source(frame.path), self._size, random) for frame in frames]
+        """`by_class` holds the frames that these may be spliced with."""
+        views = []
+        for frame in frames:
+            pixels, alike = self._source(frame.path), by_class[frame.label]
+            if augment.splice and random.random() < augment.splice:
+                pixels = splice(
+                    pixels, self._source(alike[random.integers(len(alike))].path), random
+                )
+            views.append(augment(pixels, self._size, random))
         return torch.from_numpy(np.stack(views))
 
     def plain(self, frames: Sequence[Frame], batch_size: int) -> Iterator[Tensor]:

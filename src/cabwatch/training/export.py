@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from cabwatch.errors import InputError
 from cabwatch.runtime.graph import INPUT, Graph, Outputs
 from cabwatch.training.network import Network
+from cabwatch.training.rewriting import tidy
 
 _TOLERANCE = 0.01
 
@@ -33,15 +34,14 @@ def export(network: Network, frames: np.ndarray) -> bytes:
             (torch.from_numpy(frames[:2]),),
             input_names=[INPUT],
             output_names=Outputs._fields,
-            dynamic_shapes=({0: torch.export.Dim("frames")},),
+            dynamic_shapes=({0: torch.export.Dim(INPUT)},),
             opset_version=18,
             dynamo=True,
             verbose=False,
         )
     assert program is not None
     model = program.model_proto
-    for node in model.graph.node:  # These hold stack traces, with the paths of this computer.
-        del node.metadata_props[:]
+    tidy(model)
     graph: bytes = model.SerializeToString()
     check(graph, network, frames)
     return graph
@@ -50,7 +50,7 @@ def export(network: Network, frames: np.ndarray) -> bytes:
 def check(graph: bytes, network: Network, frames: np.ndarray) -> None:
     with torch.no_grad():
         expected = network.eval().outputs(torch.from_numpy(frames))
-    actual = Graph(graph, torch.get_num_threads())(frames)
+    actual = Graph(graph, torch.get_num_threads(), len(frames))(frames)
     for name, ours, theirs in zip(Outputs._fields, expected, actual, strict=True):
         if not np.allclose(theirs, ours.numpy(), atol=_TOLERANCE, rtol=_TOLERANCE):
             raise InputError(

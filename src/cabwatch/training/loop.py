@@ -76,6 +76,7 @@ class _Phase:
     ) -> None:
         self.title, self.network, self.recipe, self.batches = title, network, recipe, batches
         self.frames, self.validation = frames, validation
+        self.by_class = {name: [f for f in frames if f.label == name] for name in job.classes}
         self.seed = [job.seed, len(frames)]
         self.checkpoint = job.checkpoints / f"{title.lower()}.pt"
         self.steps_an_epoch = math.ceil(len(frames) / recipe.batch_size)
@@ -113,7 +114,8 @@ class _Phase:
             group["lr"] = rate * group["scale"]
 
         self.network.train()
-        logits = self.prepared(self.batches.augmented(frames, self.recipe.augmentation, random))
+        views = self.batches.augmented(frames, self.by_class, self.recipe.augmentation, random)
+        logits = self.prepared(views)
         labels = self.batches.labels(frames)
         loss = cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():

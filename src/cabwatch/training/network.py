@@ -44,6 +44,17 @@ class Normalise(nn.Module):
         return (frames.permute(0, 3, 1, 2).float() - self.mean) * self.scale
 
 
+def scene_grid(features: Tensor) -> Tensor:
+    """Average (frames, channels, rows, columns) over a 3 x 4 grid, and flatten it.
+
+    Another cab has the same kinds of thing in it; it is their places that give it away.
+    """
+    rows, columns = features.shape[2:]
+    stride = (max(1, rows // 3), max(1, columns // 4))
+    window = (max(1, rows - 2 * stride[0]), max(1, columns - 3 * stride[1]))
+    return nn.functional.avg_pool2d(features, window, stride).flatten(1)
+
+
 def pretrained(name: str, **options: Any) -> Any:
     """A timm model by its name, its hub id, or a folder with `config.json` and its weights."""
     source = f"local-dir:{name}" if Path(name).is_dir() else name.removeprefix("timm/")

@@ -46,11 +46,7 @@ def save(
     graph = export(network, checked)
     scenes, owners = _scenes(Graph(graph, torch.get_num_threads()), network.size, sample, random)
     familiarity = Familiarity.fit(scenes)
-    statistics = {
-        "scene_mean": familiarity.mean,
-        "scene_whitening": familiarity.whitening,
-        "fingerprints": fingerprints.stack(used),
-    }
+    statistics = vars(familiarity) | {"fingerprints": fingerprints.stack(used)}
     files = {manifest.GRAPH: graph, manifest.STATISTICS: safetensors.numpy.save(statistics)}
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     folder.mkdir()

@@ -1,0 +1,57 @@
+"""Alerts on drives assembled from unseen drivers' stills: one mixed and one safe drive each."""
+
+from pathlib import Path
+
+from folds import FOLDS, each_fold, parser
+
+import cabwatch
+from cabwatch.evaluation.drives import AssembledDrive, assemble
+from cabwatch.evaluation.events import EventScores, Tally, tally
+from cabwatch.runtime.model import Model
+
+# Every other frame of the drive's ten a second, as `watch` takes by default.
+RATE = cabwatch.WatchSettings.rate
+
+
+def watch(drive: AssembledDrive, model: Model, settings: cabwatch.AlertSettings) -> Tally:
+    monitor = cabwatch.Monitor(model, settings)
+    events = [e for t, pixels in drive.frames((240, 320), RATE) for e in monitor.update(pixels, t)]
+    ended = [event for event in events + monitor.close(drive.seconds) if not event.ongoing]
+    alerting = settings.alerting(model.classes, model.safe_class)
+    return tally(ended, drive.spans, alerting, drive.seconds)
+
+
+def show(title: str, mixed: list[Tally], safe: list[Tally]) -> None:
+    found, quiet = (EventScores.of(own, "unseen drivers", []) for own in (mixed, safe))
+    print(
+        f"{title}: of {sum(one.due for one in mixed)} distractions of 4 s or more, "
+        f"{found.alert_recall:.1%} alerted, {found.alerts_on_time:.1%} on time, median delay "
+        f"{found.delay or 0:.2f} s; activity precision {found.precision:.1%}, recall "
+        f"{found.recall:.1%}; {quiet.false_alerts} false alerts in {quiet.hours:.1f} safe hours "
+        f"({quiet.false_alerts_per_hour:.1f} an hour), "
+        f"{quiet.unseen_hours / quiet.hours:.1%} unseen"
+    )
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--minutes", type=float, default=10)
+    options.add_argument("--settings", type=Path)
+    arguments = options.parse_args()
+    settings, seconds = cabwatch.AlertSettings.of(arguments.settings), 60 * arguments.minutes
+    mixed, safe = [], []
+    for number, model, frames in each_fold(arguments):
+        for driver in FOLDS[number]:
+            own, seed = [frame for frame in frames if frame.driver == driver], int(driver[1:])
+            calm = assemble(own, model.safe_class, seconds, seed, distractions=False)
+            mixed.append(watch(assemble(own, model.safe_class, seconds, seed), model, settings))
+            safe.append(watch(calm, model, settings))
+            print(
+                f"  {driver}: {len(set(calm.stills))} safe stills, {safe[-1].alerts} false alerts"
+            )
+        show(f"fold {number}", mixed[-len(FOLDS[number]) :], safe[-len(FOLDS[number]) :])
+    show("all", mixed, safe)
+
+
+if __name__ == "__main__":
+    main()

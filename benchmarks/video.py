@@ -1,0 +1,85 @@
+"""`watch` on a real video, beside plain decoding and an OpenCV loop; and its memory over time."""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import av
+import cv2
+from processes import measure
+
+import cabwatch
+
+
+def repeat(video: Path, seconds: float, to: Path) -> Path:
+    """The same packets again and again, with no new encoding."""
+    with av.open(str(video)) as source, av.open(str(to), "w") as target:
+        track = source.streams.video[0]
+        copy, shift = target.add_stream_from_template(track), 0
+        while shift * track.time_base < seconds:
+            source.seek(0)
+            for packet in source.demux(track):
+                if packet.size:
+                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                    packet.stream = copy
+                    target.mux(packet)
+            shift += track.duration
+    return to
+
+
+def decode(video: Path, threads: int) -> None:
+    with av.open(str(video)) as container:
+        track = container.streams.video[0]
+        track.thread_type, track.thread_count = "AUTO", threads
+        for _ in container.decode(track):
+            pass
+
+
+def opencv_loop(video: Path, threads: int, classify: Callable[..., object]) -> None:
+    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, threads])
+    while (frame := capture.read()[1]) is not None:
+        classify(frame)
+
+
+def race(video: Path, folder: Path, out: Path) -> None:
+    import peers
+
+    peer = peers.tuned()["ONNX Runtime"]
+    for threads in (1, 2):
+        model = cabwatch.load(folder, threads)
+        command = ("watch", video, "--model", folder, "--out", out, "--threads", threads, "--force")
+        jobs = {
+            "PyAV, every frame": partial(decode, video, threads),
+            "cabwatch.record": partial(cabwatch.record, video, model, out, force=True),
+            "cabwatch watch": partial(measure, *command),
+            "OpenCV and the tuned peer": partial(opencv_loop, video, threads, peer),
+        }
+        for name, job in jobs.items():
+            began = time.perf_counter()
+            job()
+            print(f"{threads} threads, {name}: {time.perf_counter() - began:.2f} s")
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("video", type=Path)
+    options.add_argument("model", type=Path)
+    options.add_argument("--memory", type=float, nargs="+", metavar="MINUTES")
+    arguments = options.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, "out")
+        for minutes in arguments.memory or ():
+            long = repeat(arguments.video, 60 * minutes, Path(scratch, "long.mp4"))
+            seconds, peak = measure(
+                "watch", long, "--model", arguments.model, "--out", out, "--force"
+            )
+            print(f"{minutes:g} minutes: {seconds:.1f} s, {peak:.0f} MB")
+        if not arguments.memory:
+            race(arguments.video, arguments.model, out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+import cabwatch
+from cabwatch.methods import METHODS
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
+    for folder in drawn.glob("*/safe"):
+        folder.rename(folder.with_name("eyes front"))
+    out = tmp_path / "model"
+    options = {"test_drivers": "driver_03", "safe_class": "eyes front", "binary": True}
+    cabwatch.train(drawn, out, method, epochs=1, **options)
+
+    saved = json.loads((out / "model.json").read_text())
+    assert (saved["method"], saved["classes"]) == (method, ["safe", "distracted"])
+    assert saved["parameters"] > 100_000
+    assert {path.suffix for path in out.iterdir()} == {".json", ".onnx", ".safetensors", ".md"}
+    assert not any(str(tmp_path.parent).encode() in path.read_bytes() for path in out.iterdir())
+    assert b"site-packages" not in (out / "network.onnx").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["drawn", "model"]
+
+    scores = cabwatch.evaluate(out, drawn)
+    assert {name: one.frames for name, one in scores.by_class.items()} == {
+        "safe": 1,
+        "distracted": 9,
+    }
+    results = list(cabwatch.predict(out, drawn / "driver_03", tmp_path / "pictures"))
+    assert len(list((tmp_path / "pictures").iterdir())) == len(results) == 10
+    alone = cabwatch.load(out).predict(results[0].file)
+    assert alone.probabilities == pytest.approx(results[0].prediction.probabilities, abs=1e-4)
