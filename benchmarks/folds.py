@@ -21,6 +21,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     arguments.add_argument("data", type=Path, help="the State Farm folder")
     arguments.add_argument("models", type=Path, help="a folder that holds fold1 to fold4")
     arguments.add_argument("--folds", type=int, nargs="+", default=list(FOLDS))
+    arguments.add_argument("--fast", action="store_true")
     return arguments
 
 
@@ -28,7 +29,7 @@ def each_fold(arguments: argparse.Namespace) -> Iterator[tuple[int, Model, list[
     """Each fold's number, its model, and its test drivers' frames."""
     frames = cabwatch.read_dataset(arguments.data).frames
     for number in arguments.folds:
-        model = cabwatch.load(arguments.models / f"fold{number}", threads=1)
+        model = cabwatch.load(arguments.models / f"fold{number}", 1, arguments.fast)
         if any(map(model.manifest.training.knows, FOLDS[number])):
             raise SystemExit(f"{model.folder} has seen test drivers of fold {number}.")
         yield number, model, [frame for frame in frames if frame.driver in FOLDS[number]]

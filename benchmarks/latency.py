@@ -14,7 +14,7 @@ import peers
 
 import cabwatch
 from cabwatch.media.images import prepare
-from cabwatch.runtime.manifest import GRAPH
+from cabwatch.runtime.manifest import graph_file
 
 _TURN = 50
 
@@ -42,12 +42,14 @@ def main() -> None:
     jpegs = [f.path.read_bytes() for f in frames if not model.manifest.training.knows(f.driver)]
 
     pipelines: dict[str, peers.Pipeline] = {"cabwatch": model.predict, "the usual": peers.usual()}
+    if "fast" in model.manifest.graphs:
+        pipelines["cabwatch --fast"] = cabwatch.load(arguments.model, 1, fast=True).predict
     pipelines |= {f"tuned peer, {name}": run for name, run in peers.tuned().items()}
     if nano := peers.ultralytics():
         pipelines["Ultralytics YOLO26n-cls"] = nano
     pipelines["cabwatch's graph alone"] = lambda jpeg: model.graph(prepare(jpeg, model.size)[None])
     if importlib.util.find_spec("openvino"):
-        other = peers.on_openvino((model.folder / GRAPH).read_bytes())
+        other = peers.on_openvino((model.folder / graph_file("default")).read_bytes())
         pipelines["the same on OpenVINO"] = lambda jpeg: other(prepare(jpeg, model.size)[None])
 
     times = race(pipelines, jpegs)

@@ -19,7 +19,7 @@ def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
     assert saved["parameters"] > 100_000
     assert {path.suffix for path in out.iterdir()} == {".json", ".onnx", ".safetensors", ".md"}
     assert not any(str(tmp_path.parent).encode() in path.read_bytes() for path in out.iterdir())
-    assert b"site-packages" not in (out / "network.onnx").read_bytes()
+    assert b"site-packages" not in (out / "default.onnx").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["drawn", "model"]
 
     scores = cabwatch.evaluate(out, drawn)

@@ -27,9 +27,9 @@ def cut(path):
         ("model.json", cut, "damaged"),
         ("model.json", lambda path: path.write_text("[]"), "damaged"),
         ("model.json", edit(classes=["safe", "x"]), "do not fit"),
-        ("model.json", edit(calibration={"temperature": 0}), "temperature"),
+        ("model.json", edit(graphs={"../other": {}}), "graphs"),
         ("model.json", edit(format=99), "Upgrade cabwatch"),
-        ("network.onnx", cut, "network.onnx.*checksum"),
+        ("default.onnx", cut, "default.onnx.*checksum"),
         ("statistics.safetensors", lambda path: path.unlink(), "statistics.*damaged"),
     ],
 )
@@ -46,6 +46,12 @@ def test_a_prediction_is_a_distribution_over_the_classes(model):
     assert tuple(seen.probabilities) == model.classes
     assert sum(seen.probabilities.values()) == pytest.approx(1)
     assert seen.confidence == max(seen.probabilities.values())
+
+
+def test_the_fast_graph_takes_fewer_pixels_and_agrees(demo, model):
+    fast = cabwatch.load(demo.model, fast=True)
+    assert fast.size < model.size
+    assert (fast.predict(FRAME).label, fast.predict(FRAME).cannot_see) == ("safe", None)
 
 
 def test_another_camera_position_is_unfamiliar(model):

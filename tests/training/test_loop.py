@@ -51,7 +51,7 @@ def test_a_killed_run_resumes_to_the_same_weights(fit, step):
     resumed = fit(Tiny(), "killed")
     assert resumed.network.steps == whole.network.steps - (step - 1)
     assert torch.equal(resumed.network.head.weight, whole.network.head.weight)
-    assert np.array_equal(resumed.validation_logits, whole.validation_logits)
+    assert np.array_equal(resumed.validation_logits["default"], whole.validation_logits["default"])
 
 
 def test_another_seed_gives_other_weights(fit):

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from cabwatch import behaviours
 from cabwatch.data import fingerprints, splits
@@ -21,7 +22,8 @@ from cabwatch.runtime.model import Model, load
 from cabwatch.storage import PathLike, whole
 from cabwatch.training.job import Job
 
-_MODEL_FILES = {manifest.MANIFEST, manifest.GRAPH, manifest.STATISTICS, manifest.WEIGHTS, CARD}
+_MODEL_FILES = {manifest.MANIFEST, manifest.STATISTICS, manifest.WEIGHTS, CARD}
+_MODEL_FILES |= set(map(manifest.graph_file, get_args(manifest.GraphName)))
 
 
 def train(
@@ -95,7 +97,7 @@ def train(
 def _check_out(out: Path, force: bool) -> None:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
-    if not any((out / name).exists() for name in (manifest.MANIFEST, manifest.GRAPH)):
+    if not any((out / name).exists() for name in (manifest.MANIFEST, manifest.STATISTICS)):
         raise InputError(f"{out} exists, and is not a model folder. Choose another --out.")
     if not force:
         raise InputError(f"{out} already holds a model. Choose another --out, or pass --force.")

@@ -14,9 +14,10 @@ def bench(
     frames: Annotated[int, Option(min=1, help="How many to time.")] = 300,
     threads: Annotated[int, Option(min=1, help="Cores to use.")] = 1,
     as_json: options.Json = False,
+    fast: options.Fast = False,
 ) -> None:
     """Time each stage from encoded frame to label."""
-    timings = cabwatch.bench(cabwatch.load(model, threads), source, frames)
+    timings = cabwatch.bench(cabwatch.load(model, threads, fast), source, frames)
     if as_json:
         print_json(timings)
         return

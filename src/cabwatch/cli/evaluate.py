@@ -19,6 +19,7 @@ def evaluate(
         Argument(metavar="DATA", help="Labelled frames, or a CSV of video, start, end and label."),
     ],
     as_json: options.Json = False,
+    fast: options.Fast = False,
     out: Annotated[Path | None, Option(help="A folder for the HTML report.")] = None,
     drivers: Annotated[str, Option(metavar="A,B", help="Score only these drivers' frames.")] = "",
     include_seen: Annotated[
@@ -34,7 +35,7 @@ def evaluate(
     """Score a model on drivers that it has not seen."""
     from cabwatch.data.spans import find_annotations
 
-    loaded = cabwatch.load(model, threads)
+    loaded = cabwatch.load(model, threads, fast)
     if annotations := find_annotations(data):
         if drivers:
             raise BadParameter("--drivers is for frames, and DATA is a list of spans.")

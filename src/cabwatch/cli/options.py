@@ -11,6 +11,7 @@ Data = Annotated[
     Argument(metavar="DATA", help="Class folders, a CSV list, or a folder that holds such a list."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Fast = Annotated[bool, Option("--fast", help="A smaller frame: quicker, and less accurate.")]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all]")]
 
 Alerts = Annotated[Path | None, Option("--settings", help="A TOML file of alert settings.")]

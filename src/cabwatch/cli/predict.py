@@ -13,12 +13,13 @@ def predict(
     model: options.ModelFolder,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Image files or folders.")],
     as_json: options.Json = False,
+    fast: options.Fast = False,
     out: Annotated[Path | None, Option(help="A folder for pictures of where it looked.")] = None,
     threads: options.Threads = None,
 ) -> None:
     """Name the behaviour in each image."""
     failed = False
-    for result in cabwatch.predict(cabwatch.load(model, threads), paths, out):
+    for result in cabwatch.predict(cabwatch.load(model, threads, fast), paths, out):
         file, seen = str(result.file), result.prediction
         failed |= seen is None
         if seen is None and as_json:

@@ -51,6 +51,6 @@ def train(
         threads=threads,
         force=force,
     )
-    training = model.manifest.training
+    split, accuracy = model.manifest.training.split, model.settings.validation_accuracy
     print(f"Saved {out}: {method}, {model.manifest.parameters:,} parameters.")
-    print(f"Validation accuracy, split by {training.split}: {training.validation_accuracy:.1%}")
+    print(f"Validation accuracy, split by {split}: {accuracy:.1%}")

@@ -36,6 +36,7 @@ def watch(
     clips: Annotated[bool, Option("--clips", help="Cut a clip of each event.")] = False,
     annotate: Annotated[bool, Option("--annotate", help="Write the video with labels on.")] = False,
     as_json: options.Json = False,
+    fast: options.Fast = False,
     threads: options.Threads = None,
     force: Annotated[bool, Option("--force", help="Replace other results at --out.")] = False,
 ) -> None:
@@ -55,8 +56,9 @@ def watch(
     settings = cabwatch.WatchSettings(
         alerts, rate, region, mirror, stream, include or (), duration, threads
     )
+    loaded = cabwatch.load(model, threads, fast)
     recordings = cabwatch.record(
-        sources, model, out, settings, clips=clips, annotate=annotate, force=force, on_event=show
+        sources, loaded, out, settings, clips=clips, annotate=annotate, force=force, on_event=show
     )
     problems = [problem for done in recordings for problem in done.summary.problems]
     for problem in problems:

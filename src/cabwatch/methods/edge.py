@@ -1,32 +1,73 @@
-"""A MobileNet that looks once at a small frame."""
+"""A MobileNet that asks whether each sign of a behaviour is anywhere in the frame.
+
+An average over the frame lets clothes and seat outvote a phone that fills a few pixels, and they
+say who is driving, not what they are doing. The maximum of each feature does not. It also makes
+the head indifferent to the frame's size, so one network serves at two speeds.
+"""
+
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from cabwatch.errors import InputError
+from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.loop import fit
-from cabwatch.training.network import Network, Normalise, pretrained
+from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
-RECIPE = Recipe(epochs=30, learning_rate=1.5e-3)
-SIZE = (120, 160)
+RECIPE = Recipe(epochs=40, learning_rate=1.5e-3, augmentation=Augmentation(splice=0.7))
+SIZE, FAST_SIZE = (168, 224), (120, 160)
 
 
 class Edge(Network):
     def __init__(self, backbone: str, classes: int) -> None:
         super().__init__()
-        self.size = SIZE
+        self.size, self.fast_size = SIZE, FAST_SIZE
         trunk = pretrained(backbone, drop_path_rate=0.1)
-        self.normalise = Normalise(trunk)
-        self.early = nn.Sequential(trunk.conv_stem, trunk.bn1, *trunk.blocks[:4])
-        self.late = trunk.blocks[4:]
-        self.head = nn.Sequential(nn.Dropout(0.3), nn.LazyLinear(classes))
-        self.eval()(torch.zeros(1, *SIZE, 3))
+        if not all(hasattr(trunk, part) for part in ("conv_stem", "bn1", "blocks")):
+            raise InputError(f"`edge` needs a MobileNet or an EfficientNet; {backbone} is neither.")
+        _fold_normalisation(trunk)
+        # The first layers see the most pixels and need no change: freezing them saves time.
+        self.stem = nn.Sequential(trunk.conv_stem, trunk.bn1, trunk.blocks[0]).requires_grad_(False)
+        self.middle, self.late = trunk.blocks[1:3], trunk.blocks[3:]
+        with torch.no_grad():
+            channels = self.eval().late(self._middle(torch.zeros(1, *SIZE, 3))).shape[1]
+        self.dropout = nn.Dropout(0.3)
+        self.head = nn.Linear(channels, classes)
+
+    def train(self, mode: bool = True) -> "Edge":
+        super().train(mode)
+        self.stem.eval()
+        return self
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self._classify(self.late(self._middle(frames)))
 
     def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        middle = self.early(self.normalise(frames))
-        last = self.late(middle)
-        return self.head(last.mean(dim=(2, 3))), middle.mean(dim=(2, 3)), last.mean(dim=1)
+        middle = self._middle(frames)
+        features = self.late(middle)
+        logits = self._classify(features)
+        # What each place offers the likely classes.
+        weights = logits.softmax(dim=1) @ self.head.weight.relu()
+        saliency = (weights[:, None] @ features.flatten(2)).unflatten(2, features.shape[2:])
+        return logits, scene_grid(middle), saliency[:, 0]
+
+    def _middle(self, frames: Tensor) -> Tensor:
+        return self.middle(self.stem(frames.permute(0, 3, 1, 2).float()))
+
+    def _classify(self, features: Tensor) -> Tensor:
+        peaks = nn.functional.max_pool2d(features, tuple(features.shape[2:])).flatten(1)
+        return self.head(self.dropout(peaks / 2))
+
+
+@torch.no_grad()
+def _fold_normalisation(trunk: Any) -> None:
+    """Make the first convolution take pixels from 0 to 255, so that no pass normalises them."""
+    normalise = Normalise(trunk)
+    trunk.conv_stem.weight *= normalise.scale
+    trunk.bn1.running_mean += (trunk.conv_stem.weight * normalise.mean).sum(dim=(1, 2, 3))
 
 
 def train(job: Job) -> Trained:

@@ -16,29 +16,25 @@ from cabwatch.storage import read_text
 
 FORMAT = 1
 MANIFEST = "model.json"
-GRAPH = "network.onnx"
 STATISTICS = "statistics.safetensors"
 WEIGHTS = "weights.safetensors"
 
-_FINITE = ConfigDict(allow_inf_nan=False)
+GraphName = Literal["default", "fast"]
 
 
-@dataclass(frozen=True)
-class Preprocessing:
-    """The whole upright frame is resized to this, as 8-bit RGB. The graph normalises it."""
+def graph_file(name: GraphName) -> str:
+    return f"{name}.onnx"
+
+
+@dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False))
+class GraphSettings:
+    """The whole upright frame is resized for a graph, as 8-bit RGB; it needs no normalising."""
 
     height: PositiveInt
     width: PositiveInt
-
-
-@dataclass(frozen=True, config=_FINITE)
-class Calibration:
     temperature: PositiveFloat
-
-
-@dataclass(frozen=True, config=_FINITE)
-class Thresholds:
-    unfamiliar: PositiveFloat
+    unfamiliar_beyond: PositiveFloat
+    validation_accuracy: float
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,6 @@ class Training:
     drivers: tuple[str, ...]
     validation_drivers: tuple[str, ...]
     test_drivers: tuple[str, ...]
-    validation_accuracy: float
 
     def knows(self, driver: str | None) -> bool:
         """Whether this driver trained or validated the model."""
@@ -65,9 +60,7 @@ class Manifest:
     classes: tuple[str, ...]
     safe_class: str
     parameters: int
-    preprocessing: Preprocessing
-    calibration: Calibration
-    thresholds: Thresholds
+    graphs: dict[GraphName, GraphSettings]
     training: Training
     settings: dict[str, Any]
     sha256: dict[str, str]
@@ -76,6 +69,8 @@ class Manifest:
     def __post_init__(self) -> None:
         if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):
             raise ValueError("classes must differ from one another, and include safe_class")
+        if "default" not in self.graphs:
+            raise ValueError("there is no default graph")
 
     def class_for(self, label: str) -> str | None:
         """The class that a data set's label means, if the model has one."""

@@ -3,17 +3,19 @@
 import hashlib
 import math
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 
+from cabwatch.errors import InputError
 from cabwatch.media.images import ImageLike, prepare
 from cabwatch.media.resizing import Pixels, Size
 from cabwatch.runtime.familiarity import Familiarity
 from cabwatch.runtime.graph import Graph, Outputs, thread_count
-from cabwatch.runtime.manifest import GRAPH, MANIFEST, STATISTICS, Manifest, damaged
+from cabwatch.runtime.manifest import MANIFEST, STATISTICS, GraphName, Manifest, damaged, graph_file
 from cabwatch.runtime.recognizer import Prediction, Recognizer
 from cabwatch.runtime.visibility import obstruction
 from cabwatch.storage import PathLike
@@ -26,26 +28,32 @@ _BATCH = 4
 class Model:
     """A `Recognizer`. One model may be used from several threads at once."""
 
-    def __init__(self, folder: Path, threads: int | None = None) -> None:
+    def __init__(self, folder: Path, threads: int | None = None, fast: bool = False) -> None:
         self.folder = folder
         self.threads = thread_count(threads)
         self.manifest = manifest = Manifest.read(folder)
         self.classes = manifest.classes
         self.safe_class = manifest.safe_class
-        self.size: Size = (manifest.preprocessing.height, manifest.preprocessing.width)
+        name: GraphName = "fast" if fast else "default"
+        if name not in manifest.graphs:
+            raise InputError(f"{folder} has no fast graph. Leave --fast out, or train `edge`.")
+        self.settings = manifest.graphs[name]
+        self.size: Size = (self.settings.height, self.settings.width)
 
         statistics = safetensors.numpy.load(self._read(STATISTICS))
-        self.fingerprints: np.ndarray = statistics.pop("fingerprints")
+        self.fingerprints: np.ndarray = statistics["fingerprints"]
         """Of the frames that it was trained or validated on."""
-        self.familiarity = Familiarity(**statistics)
+        self.familiarity = Familiarity(
+            *(statistics[f"{name}.{f.name}"] for f in fields(Familiarity))
+        )
 
-        graph = self._read(GRAPH)
+        graph = {one: self._read(graph_file(one)) for one in manifest.graphs}[name]
         self._small_graph = graph if len(graph) < _SMALL else None
         self.graph = Graph(graph, 1 if self._small_graph else self.threads)
         self.workers = self.threads if self._small_graph else 1
         """How many frames to predict side by side, to use `threads` cores."""
         if self.graph.shapes != (list(self.size), len(self.classes)):
-            raise damaged(folder / MANIFEST, f"its size or classes do not fit {GRAPH}")
+            raise damaged(folder / MANIFEST, f"its size or classes do not fit {graph_file(name)}")
 
     def predict(self, frame: ImageLike) -> Prediction:
         """Classify a path, encoded bytes, a PIL image or an RGB array."""
@@ -66,7 +74,7 @@ class Model:
 
     def interpret(self, frames: Sequence[Pixels], outputs: Outputs) -> list[Prediction]:
         """The last step of `predict`: calibrate the graph's outputs, and judge each view."""
-        temperature = self.manifest.calibration.temperature
+        temperature = self.settings.temperature
         distances = self.familiarity.distance(outputs.scene).tolist()
         predictions = []
         # Plain Python: on ten numbers it is several times as fast as numpy.
@@ -79,7 +87,7 @@ class Model:
             probabilities = {
                 name: odd / total for name, odd in zip(self.classes, odds, strict=True)
             }
-            unfamiliar = "unfamiliar" if distance > self.manifest.thresholds.unfamiliar else None
+            unfamiliar = "unfamiliar" if distance > self.settings.unfamiliar_beyond else None
             predictions.append(Prediction.of(probabilities, obstruction(pixels) or unfamiliar))
         return predictions
 
@@ -101,9 +109,12 @@ class Model:
 ModelLike = Model | PathLike
 
 
-def load(model: ModelLike, threads: int | None = None) -> Model:
-    """Open a model folder, to run on `threads` cores (all of them by default)."""
-    return model if isinstance(model, Model) else Model(Path(model), threads)
+def load(model: ModelLike, threads: int | None = None, fast: bool = False) -> Model:
+    """Open a model folder, to run on `threads` cores (all of them by default).
+
+    With `fast`, an `edge` model takes a smaller frame: quicker, and a little less accurate.
+    """
+    return model if isinstance(model, Model) else Model(Path(model), threads, fast)
 
 
 def as_recognizer(model: Recognizer | PathLike, threads: int | None = None) -> Recognizer:

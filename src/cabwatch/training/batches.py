@@ -21,7 +21,6 @@ class Batches:
 
     def __init__(self, classes: Sequence[str], size: Size) -> None:
         self._numbers = {name: number for number, name in enumerate(classes)}
-        self._size = size
         # Augmentation zooms in, so it starts from more pixels than the network takes.
         scale = max(1, _SOURCE_HEIGHT / size[0])
         source = (round(size[0] * scale), round(size[1] * scale))
@@ -35,6 +34,7 @@ class Batches:
         self,
         frames: Sequence[Frame],
         by_class: Mapping[str, Sequence[Frame]],
+        size: Size,
         augment: Augmentation,
         random: np.random.Generator,
     ) -> Tensor:
@@ -44,13 +44,13 @@ class Batches:
             pixels, alike = self._source(frame.path), by_class[frame.label]
             if augment.splice and random.random() < augment.splice:
                 pixels = splice(
-                    pixels, self._source(alike[random.integers(len(alike))].path), random
+                    pixels, self._source(alike[int(random.integers(len(alike)))].path), random
                 )
-            views.append(augment(pixels, self._size, random))
+            views.append(augment(pixels, size, random))
         return torch.from_numpy(np.stack(views))
 
-    def plain(self, frames: Sequence[Frame], batch_size: int) -> Iterator[Tensor]:
+    def plain(self, frames: Sequence[Frame], size: Size, batch_size: int) -> Iterator[Tensor]:
         """The frames exactly as inference sees them."""
         for start in range(0, len(frames), batch_size):
             batch = frames[start : start + batch_size]
-            yield torch.from_numpy(np.stack([prepare(frame.path, self._size) for frame in batch]))
+            yield torch.from_numpy(np.stack([prepare(frame.path, size) for frame in batch]))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cabwatch.data.splits import Split
+from cabwatch.runtime.manifest import GraphName
 from cabwatch.training.augmentation import Augmentation
 
 if TYPE_CHECKING:
@@ -45,5 +46,5 @@ class Trained:
     network: "Network"
     backbone: str
     recipe: Recipe
-    validation_logits: np.ndarray
-    """From before the network learnt from any validation frame."""
+    validation_logits: dict[GraphName, np.ndarray]
+    """At each size, from before the network learnt from any validation frame."""

@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy
 
 from cabwatch.data.dataset import Frame
 from cabwatch.errors import InputError
+from cabwatch.media.resizing import Size
 from cabwatch.progress import log, progress
 from cabwatch.storage import whole
 from cabwatch.training.batches import Batches
@@ -38,11 +39,13 @@ def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
     batches = Batches(job.classes, network.size)
     network.to(memory_format=torch.channels_last)
 
-    logits = _Phase("Training", network, job, recipe, batches, train, validation).run()
+    main = _Phase("Training", network, job, recipe, batches, train, validation)
+    main.run()
+    logits = {name: main.logits(size).numpy() for name, size in network.sizes.items()}
     if epochs := round(recipe.refit * recipe.epochs):
         short = replace(recipe, epochs=epochs, learning_rate=recipe.learning_rate * _REFIT_RATE)
         _Phase("Refitting", network, job, short, batches, (*train, *validation), ()).run()
-    return Trained(network.eval(), backbone, recipe, logits.numpy())
+    return Trained(network.eval(), backbone, recipe, logits)
 
 
 @dataclass
@@ -53,7 +56,6 @@ class _State:
     stopped: bool = False
     best_epoch: int = 0
     best_loss: float = math.inf
-    best_logits: Tensor = field(default_factory=lambda: torch.zeros(0))
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
@@ -77,6 +79,10 @@ class _Phase:
         self.title, self.network, self.recipe, self.batches = title, network, recipe, batches
         self.frames, self.validation = frames, validation
         self.by_class = {name: [f for f in frames if f.label == name] for name in job.classes}
+        extremes = (network.fast_size or network.size, network.size)
+        self.sizes = [
+            (rows, columns) for rows, columns in np.linspace(*extremes, 3, dtype=int).tolist()
+        ]
         self.seed = [job.seed, len(frames)]
         self.checkpoint = job.checkpoints / f"{title.lower()}.pt"
         self.steps_an_epoch = math.ceil(len(frames) / recipe.batch_size)
@@ -85,8 +91,8 @@ class _Phase:
         self.accelerator = Accelerator(cpu=True)
         self.prepared, self.optimizer = self.accelerator.prepare(network, _adamw(network, recipe))
 
-    def run(self) -> Tensor:
-        """Leave the best weights in the network, and return their validation logits."""
+    def run(self) -> None:
+        """Leave the best weights in the network."""
         self._resume()
         state, saved = self.state, time.monotonic()
         with progress(self.title, self.steps, state.step) as advance:
@@ -104,7 +110,12 @@ class _Phase:
         self._save()
         if state.best_weights:
             self.network.load_state_dict(state.best_weights)
-        return state.best_logits
+
+    @torch.no_grad()
+    def logits(self, size: Size) -> Tensor:
+        """For the validation frames."""
+        plain = self.batches.plain(self.validation, size, self.recipe.batch_size)
+        return torch.cat([self.network.eval()(frames) for frames in plain])
 
     def _learn(self, frames: Sequence[Frame]) -> None:
         random = np.random.default_rng([*self.seed, 1, self.state.step])
@@ -114,7 +125,10 @@ class _Phase:
             group["lr"] = rate * group["scale"]
 
         self.network.train()
-        views = self.batches.augmented(frames, self.by_class, self.recipe.augmentation, random)
+        size = self.sizes[random.integers(len(self.sizes))]
+        views = self.batches.augmented(
+            frames, self.by_class, size, self.recipe.augmentation, random
+        )
         logits = self.prepared(views)
         labels = self.batches.labels(frames)
         loss = cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing)
@@ -132,16 +146,12 @@ class _Phase:
         every = math.ceil(epochs / 2 / _MAX_VALIDATIONS)
         if not self.validation or epoch <= epochs / 2 or (epochs - epoch) % every:
             return
-        self.network.eval()
-        with torch.no_grad():
-            plain = self.batches.plain(self.validation, self.recipe.batch_size)
-            logits = torch.cat([self.network(frames) for frames in plain])
-        labels = self.batches.labels(self.validation)
+        logits, labels = self.logits(self.network.size), self.batches.labels(self.validation)
         loss = cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing).item()
         accuracy = (logits.argmax(dim=1) == labels).float().mean().item()
         log.info(f"Epoch {epoch} of {epochs}: validation accuracy {accuracy:.1%}, loss {loss:.3f}")
         if loss < state.best_loss:
-            state.best_epoch, state.best_loss, state.best_logits = epoch, loss, logits
+            state.best_epoch, state.best_loss = epoch, loss
             state.best_weights = {k: v.clone() for k, v in self.network.state_dict().items()}
         elif epoch - state.best_epoch >= self.recipe.patience * every:
             log.info(f"Stopping early: nothing has bettered epoch {state.best_epoch}.")

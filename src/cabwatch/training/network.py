@@ -9,12 +9,20 @@ from torch import Tensor, nn
 
 from cabwatch.errors import InputError
 from cabwatch.media.resizing import Size
+from cabwatch.runtime.manifest import GraphName
 
 
 class Network(nn.Module):
     """`forward` takes 8-bit RGB frames, (frames, height, width, 3), and gives logits."""
 
     size: Size
+    fast_size: Size | None = None
+    """A smaller frame that the same weights are also trained for, and exported at."""
+
+    @property
+    def sizes(self) -> dict[GraphName, Size]:
+        fast: dict[GraphName, Size] = {"fast": self.fast_size} if self.fast_size else {}
+        return {"default": self.size, **fast}
 
     def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Logits, scene features and saliency, as `runtime.graph.Outputs` describes them."""

@@ -40,35 +40,40 @@ def save(
     used = (*split.train, *split.validation)
     random = np.random.default_rng(job.seed)
     sample = [used[index] for index in random.permutation(len(used))[:_SCENE_FRAMES]]
+    labels = np.array([job.classes.index(frame.label) for frame in split.validation])
 
     log.info("Exporting to ONNX, and checking the graph against the network.")
-    checked = np.stack([prepare(frame.path, network.size) for frame in sample[:_CHECKED_FRAMES]])
-    graph = export(network, checked)
-    scenes, owners = _scenes(Graph(graph, torch.get_num_threads()), network.size, sample, random)
-    familiarity = Familiarity.fit(scenes)
-    statistics = vars(familiarity) | {"fingerprints": fingerprints.stack(used)}
-    files = {manifest.GRAPH: graph, manifest.STATISTICS: safetensors.numpy.save(statistics)}
+    files, graphs, statistics = {}, {}, {"fingerprints": fingerprints.stack(used)}
+    for name, size in network.sizes.items():
+        checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
+        files[manifest.graph_file(name)] = graph = export(network, checked)
+        scenes, owners = _scenes(Graph(graph, torch.get_num_threads()), size, sample, random)
+        statistics |= {f"{name}.{part}": v for part, v in vars(Familiarity.fit(scenes)).items()}
+        logits = trained.validation_logits[name]
+        graphs[name] = manifest.GraphSettings(
+            *size,
+            temperature=fit_temperature(logits, labels),
+            unfamiliar_beyond=unfamiliar_beyond(scenes, owners),
+            validation_accuracy=float((logits.argmax(axis=1) == labels).mean()),
+        )
+    files[manifest.STATISTICS] = safetensors.numpy.save(statistics)
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     folder.mkdir()
-    for name, content in (files | {manifest.WEIGHTS: safetensors.torch.save(weights)}).items():
-        (folder / name).write_bytes(content)
+    for file, content in (files | {manifest.WEIGHTS: safetensors.torch.save(weights)}).items():
+        (folder / file).write_bytes(content)
 
-    labels = np.array([job.classes.index(frame.label) for frame in split.validation])
     manifest.Manifest(
         method=method,
         classes=job.classes,
         safe_class=safe,
         parameters=sum(parameter.numel() for parameter in network.parameters()),
-        preprocessing=manifest.Preprocessing(*network.size),
-        calibration=manifest.Calibration(fit_temperature(trained.validation_logits, labels)),
-        thresholds=manifest.Thresholds(unfamiliar_beyond(scenes, owners)),
+        graphs=graphs,
         training=manifest.Training(
             split=split.kind,
             frames=len(used),
             drivers=drivers_of(split.train),
             validation_drivers=drivers_of(split.validation),
             test_drivers=drivers_of(split.test),
-            validation_accuracy=float((trained.validation_logits.argmax(axis=1) == labels).mean()),
         ),
         settings=settings | {"backbone": Path(trained.backbone).name} | asdict(trained.recipe),
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
