@@ -13,6 +13,7 @@ from cabwatch.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 100_000_000
+_SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 
 
 def read_text(path: Path) -> str:
@@ -38,7 +39,7 @@ def walk(folder: Path, _ancestors: frozenset[Path] = frozenset()) -> Iterator[Pa
     if real in _ancestors:
         return
     for entry in sorted(os.scandir(folder), key=lambda entry: natural_order(entry.name)):
-        if entry.name.startswith(".") or entry.name in {"__MACOSX", "System Volume Information"}:
+        if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
             continue
         if entry.is_dir():
             yield from walk(folder / entry.name, _ancestors | {real})

@@ -22,6 +22,7 @@ def watch(source, **settings):
         ("a.mov", {"rotation": 180}),
         ("a.mp4", {"rotation": 270}),
         ("a.ts", {"first": 5000}),
+        ("a.mkv", {"first": 5000}),
         ("fahrt: ü.MP4", {}),
     ],
 )
@@ -42,14 +43,18 @@ def test_a_size_that_changes_midway(tmp_path, second_begins):
     assert told(watch(tmp_path / "both.ts"), "alert") == [near("phone_right", 4, 6)]
 
 
-def test_a_cut_off_file_keeps_its_events_and_shows_the_rest_as_not_seen(tmp_path):
+def test_a_cut_off_file_keeps_its_events_and_shows_the_rest_as_not_seen(tmp_path, caplog):
     path = film(tmp_path / "a.mp4", [("phone_right", 5), ("safe", 35)], movflags="faststart")
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    events = []
-    with pytest.raises(cabwatch.InputError, match="cut off"):
-        events += cabwatch.watch(path, ColourReader())
+    events = watch(path)
+    assert "cut off" in caplog.text
     assert told(events, "alert") == [near("phone_right", 3, 5)]
     assert [(label, end) for label, _, end in told(events, "cannot_see")] == [("no_signal", 40)]
+
+
+def test_a_stream_without_timestamps_says_what_is_assumed(tmp_path, caplog):
+    assert len(told(watch(film(tmp_path / "a.h264", SCRIPT, fps=25)), "alert")) == 1
+    assert "25 frames a second is assumed" in caplog.text
 
 
 def test_several_tracks_are_asked_about(tmp_path):
@@ -60,15 +65,14 @@ def test_several_tracks_are_asked_about(tmp_path):
     assert len(told(watch(path, stream=1), "alert")) == 1
 
 
-def test_an_alert_spans_a_join_and_gaps_and_bad_files_are_time_not_seen(tmp_path):
+def test_an_alert_spans_a_join_and_gaps_and_bad_files_are_time_not_seen(tmp_path, caplog):
     film(tmp_path / "20260301_100000.mp4", [("safe", 4), ("phone_right", 2)])
     film(tmp_path / "20260301_100006.mp4", [("phone_right", 3), ("safe", 3)])
     (tmp_path / "20260301_100012.mp4").write_bytes(b"\0" * 999)
     film(tmp_path / "20260301_100018.mp4", [("safe", 6)])
     film(tmp_path / "20260301_100100.mp4", [("safe", 5)])
-    events = []
-    with pytest.raises(cabwatch.InputError, match=r"100012\.mp4: not a video"):
-        events += cabwatch.watch(tmp_path, ColourReader())
+    events = watch(tmp_path)
+    assert "100012.mp4: not a video" in caplog.text
     assert told(events, "alert") == [near("phone_right", 7, 9)]
     assert told(events, "cannot_see") == [near("no_signal", 12, 18), near("no_signal", 24, 60)]
     (alert,) = (event for event in events if event.kind == "alert")

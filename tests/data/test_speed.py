@@ -36,6 +36,11 @@ def test_a_speed_without_a_unit_is_not_guessed(log):
         log("time,speed\n0,15")
 
 
+def test_an_unquoted_decimal_comma_is_not_misread(log):
+    with pytest.raises(InputError, match="line 2: it has more cells"):
+        log("time,speed_kmh\n0,5,60,5")
+
+
 def test_an_ambiguous_date_is_not_guessed(log):
     with pytest.raises(InputError, match="ambiguous"):
         log("time,speed_kmh\n01/02/2026 10:00:00,15")
@@ -69,7 +74,9 @@ def test_a_late_gps_fix_is_placed_by_the_cameras_local_clock(log):
     assert speeds.times[0] == 10
 
 
-@pytest.mark.parametrize("cell", ["83.5", "83,5", "83.5 s", "1:23.5", "00:01:23,500"])
+@pytest.mark.parametrize(
+    "cell", ["83.5", "83,5", "\uff18\uff13\uff0e\uff15", "83.5 s", "1:23.5", "00:01:23,500"]
+)
 def test_time_spellings(cell):
     assert parse_seconds(cell) == 83.5
 

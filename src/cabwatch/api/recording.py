@@ -112,6 +112,7 @@ def _watch_into(
         frames=watcher.frames,
         complete=watcher.live or not watcher.stopping,
         problems=tuple(watcher.problems),
+        warnings=tuple(watcher.warnings),
     )
 
 

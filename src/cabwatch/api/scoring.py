@@ -42,7 +42,7 @@ def evaluate_videos(
         (drive,) = find_drives([video], stream=settings.stream)
         watcher = Watcher(drive, model, replace(settings, duration=None))
         events = [event for moment in watcher for event in moment.events if not event.ongoing]
-        problems += watcher.problems
+        problems += [*watcher.problems, *watcher.warnings]
         if watcher.frames:
             problems += [
                 Problem(str(read.source), span.line, f"it starts after {video.name} ends.")

@@ -68,18 +68,22 @@ def watch(
     """Yield the events of a video, a folder of videos, a URL or a webcam.
 
     `settings` are those of `WatchSettings`. Footage gives each event once, when it has ended.
-    A live source also gives `ongoing` ones, as `Monitor` does. If anything could not be read,
-    `InputError` is raised once the rest is done.
+    A live source also gives `ongoing` ones, as `Monitor` does. A file that cannot be read is
+    logged as a warning; if nothing can be, `InputError` is raised.
     """
     chosen = WatchSettings(**settings)  # type: ignore[arg-type]
-    recognizer, problems = as_recognizer(model, chosen.threads), []
+    recognizer, frames = as_recognizer(model, chosen.threads), 0
+    problems: list[Problem] = []
     for found in find_sources([source], chosen):
         watcher = Watcher(found, recognizer, chosen)
         for moment in watcher:
             yield from (event for event in moment.events if watcher.live or not event.ongoing)
-        problems += watcher.problems
-    if problems:
+        frames += watcher.frames
+        problems += (*watcher.problems, *watcher.warnings)
+    if problems and not frames:
         raise InputError("\n".join(map(str, problems)))
+    for problem in problems:
+        log.warning("%s", problem)
 
 
 def find_sources(sources: Sequence[PathLike | int], settings: WatchSettings) -> list[Source]:
@@ -97,6 +101,8 @@ class Watcher:
     model: Recognizer
     settings: WatchSettings
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    """Damage in files that were watched all the same."""
     live: bool = False
     frames: int = 0
     end: float = 0.0
@@ -142,12 +148,10 @@ class Watcher:
                 if self.stopping or self.end >= self._limit:
                     return
                 if (missing := stated_end - self.end) > _CUT_OFF:
-                    self._note(
-                        segment.path, f"it is cut off: the last {missing:.0f} s are missing."
-                    )
+                    video.damage = f"it is cut off, and its last {missing:.0f} s are missing"
                     self.end = stated_end
-                elif video.damage:
-                    log.warning("%s: %s.", segment.path, video.damage)
+                if video.damage:
+                    self.warnings.append(Problem(str(segment.path), None, f"{video.damage}."))
 
     def _footage(self, video: Video, start: float, speed: SpeedLog | None) -> Iterator[Moment]:
         for picture in video.pictures(self.settings.rate, self.threads):

@@ -61,7 +61,7 @@ def watch(
         sources, loaded, out, settings, clips=clips, annotate=annotate, force=force, on_event=show
     )
     problems = [problem for done in recordings for problem in done.summary.problems]
-    for problem in problems:
+    for problem in (*(w for done in recordings for w in done.summary.warnings), *problems):
         print(problem, file=sys.stderr)
     print(
         f"Alerts: {sum(done.alerts for done in recordings)} in "

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from cabwatch.storage import read_text
 _SUFFIXES = frozenset({".csv", ".tsv"})
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\x1a\u200b\ufeff]")
 
 
 class MissingColumns(InputError):
@@ -39,10 +41,15 @@ def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) 
     for separator in _SEPARATORS:
         rows = _rows(path, text, separator)
         for _, cells in islice(rows, _ROWS_ABOVE_HEADER):
-            places = _find_columns(path, cells, columns)
-            if all(name in places for name in required):
+            found = _find_columns(cells, columns)
+            if all(name in found for name in required):
+                for name, (first, *others) in found.items():
+                    if others:
+                        clash = f"{cells[first]!r} and {cells[others[0]]!r}"
+                        raise InputError(f"{path}: both {clash} could be the {name}. Keep one.")
+                places = {name: place for name, (place,) in found.items()}
                 headings = {name: cells[place] for name, place in places.items()}
-                return Table(headings, _records(rows, cells, places))
+                return Table(headings, _records(path, rows, cells, places))
     raise MissingColumns(f"{path}: found no header row with the columns {', '.join(required)}.")
 
 
@@ -62,7 +69,10 @@ def is_blank(cell: str) -> bool:
 
 
 def parse_number(cell: str) -> float:
-    """A number with a decimal point or a decimal comma."""
+    """A number with a decimal point or a decimal comma, and perhaps grouped digits."""
+    cell = re.sub(r"(?<=\d)[\s'](?=\d{3})", "", unicodedata.normalize("NFKC", cell))
+    if grouped := re.fullmatch(r"\d{1,3}(([.,])\d{3})+(?!\2)[.,]\d+", cell):
+        cell = cell.replace(grouped[2], "")
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
         raise ValueError(f"{cell!r} is not a number")
     return float(cell.replace(",", "."))
@@ -84,33 +94,34 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = [_INVISIBLE.sub("", cell).strip() for cell in row]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quote open?") from error
 
 
-def _find_columns(path: Path, cells: list[str], columns: Mapping[str, str]) -> dict[str, int]:
+def _find_columns(cells: list[str], columns: Mapping[str, str]) -> dict[str, list[int]]:
     headings = [" ".join(re.findall(r"[^\W_]+", cell.casefold())) for cell in cells]
-    places: dict[str, int] = {}
+    places: dict[str, list[int]] = {}
     for name, pattern in columns.items():
         for alternative in pattern.split(" | "):
-            found = [i for i, heading in enumerate(headings) if re.fullmatch(alternative, heading)]
-            if len(found) > 1:
-                clash = " and ".join(repr(cells[i]) for i in found)
-                raise InputError(f"{path}: both {clash} could be the {name} column. Keep one.")
-            if found:
-                places[name] = found[0]
-                break
+            if found := [i for i, text in enumerate(headings) if re.fullmatch(alternative, text)]:
+                places.setdefault(name, found)
     return places
 
 
 def _records(
-    rows: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int]
+    path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in rows:
-        is_comment = cells[0].startswith("#") and (cells[0][1:2] == " " or not any(cells[1:]))
-        if cells != header and not is_comment:
-            cells += [""] * (len(header) - len(cells))
-            yield line, {name: cells[place] for name, place in places.items()}
+        is_remark = cells[0].startswith(("#", "```")) and not any(cells[1:])
+        if cells == header or is_remark or cells[0].startswith("# "):
+            continue
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}: it has more cells than the header. "
+                "Put quotes around a cell that holds the separator."
+            )
+        cells += [""] * (len(header) - len(cells))
+        yield line, {name: cells[place] for name, place in places.items()}

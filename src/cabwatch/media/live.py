@@ -76,7 +76,7 @@ class Camera:
         self._arrived = threading.Condition()
         self._closed = threading.Event()
         self._began: float | None = None
-        self._last = 0.0
+        self._opened, self._last = time.monotonic(), 0.0
         self._thread = threading.Thread(target=self._run, args=(video,), daemon=True)
         self._thread.start()
 
@@ -90,6 +90,8 @@ class Camera:
     @property
     def now(self) -> float:
         """Seconds since the first frame, by this computer's clock."""
+        if self._began is None and time.monotonic() - self._opened > _READ_TIMEOUT:
+            self._began = self._opened  # A camera that answers but shows nothing is not seen.
         return 0.0 if self._began is None else time.monotonic() - self._began
 
     def take(self, timeout: float) -> Picture | None:

@@ -1,6 +1,8 @@
 """Video as upright frames with timestamps, decoding no more than the rate needs."""
 
 import math
+import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -69,6 +71,7 @@ class Video:
         """How far the frames reached, once `pictures` is done."""
         self.damage: str | None = None
         """What was wrong with the data, if anything."""
+        self._reach = 0.0
 
     @classmethod
     def open(cls, path: Path, stream: int | None = None) -> Self:
@@ -91,6 +94,9 @@ class Video:
         """In seconds, as the header states it."""
         if self.track.duration and self.track.time_base:
             return float(self.track.duration * self.track.time_base)
+        if tagged := re.fullmatch(r"(\d+):(\d+):([\d.]+)", self.track.metadata.get("DURATION", "")):
+            # Matroska states where the track ends; the file's own length may be its sound's.
+            return int(tagged[1]) * 3600 + int(tagged[2]) * 60 + float(tagged[3]) - self.origin
         return self.container.duration / av.time_base if self.container.duration else None
 
     @property
@@ -118,7 +124,10 @@ class Video:
         last, last_slot = -interval, -1
         for frame in self._decode(rate):
             _check_size(self.name, frame.width, frame.height)
-            # Only a bare codec stream has no timestamps; its stated rate is all there is.
+            if frame.pts is None:  # A bare codec stream: its stated rate is all there is.
+                self.damage = (
+                    f"it has no timestamps, so {1 / interval:g} frames a second is assumed"
+                )
             stamp = frame.time if frame.pts is not None else (origin or 0) + last + interval
             if origin is None or (last > 0 and stamp - origin < last - _CLOCK_RESET):
                 origin = stamp - last - interval
@@ -131,19 +140,24 @@ class Video:
                 yield Picture(t, frame, converter)
         if last < 0:
             raise UnreadableVideo(self.name, "no frame in it can be decoded.")
+        self.end = max(self.end, self._reach - (origin or 0))
 
     def _decode(self, rate: float | None) -> Iterator[av.VideoFrame]:
         """Once a slot has a frame, its others are decoded only if later frames refer to them."""
-        decoder, origin, tick = self.track.codec_context, self.origin, self.track.time_base
-        claimed: dict[int, None] = {}
+        decoder, origin = self.track.codec_context, self.origin
+        claimed: deque[int] = deque(maxlen=64)
         try:
             for packet in self.container.demux(self.track):
-                if rate and packet.pts is not None and tick:
-                    slot = _slot(packet.pts * float(tick) - origin, rate)
+                if packet.pts is not None and (tick := packet.time_base):
+                    stamp, length = packet.pts * float(tick), (packet.duration or 0) * float(tick)
+                    restarted = stamp < self._reach - 10 * _CLOCK_RESET
+                    self._reach = stamp + length if restarted else max(self._reach, stamp + length)
+                    slot = _slot(stamp - origin, rate) if rate else None
+                    if slot in claimed and decoder.codec.intra_only:
+                        continue
                     decoder.skip_frame = "NONREF" if slot in claimed else "DEFAULT"
-                    claimed[slot] = None
-                    if len(claimed) > 64:
-                        del claimed[next(iter(claimed))]
+                    if slot is not None:
+                        claimed.append(slot)
                 try:
                     yield from packet.decode()
                 except av.FFmpegError as error:

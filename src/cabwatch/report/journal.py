@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cabwatch.errors import InputError, Problem
+from cabwatch.media.cards import OUR_SUFFIX
 from cabwatch.media.images import encode_jpeg
 from cabwatch.media.resizing import Pixels, shrink
 from cabwatch.monitor.events import FORMAT, Event
@@ -20,7 +21,7 @@ PAGE = "report.html"
 SUMMARY = "drive.json"
 PICTURES = "pictures"
 CLIPS = "clips"
-ANNOTATED = "annotated.cabwatch.mp4"
+ANNOTATED = f"annotated{OUR_SUFFIX}"
 
 _PICTURE_WIDTH = 400
 _KEPT_PICTURES = 64
@@ -40,6 +41,7 @@ class Summary:
     frames: int = 0
     complete: bool = False
     problems: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
     note: str | None = None
 
     def write(self, folder: Path) -> None:
@@ -88,12 +90,18 @@ class Journal:
     def add(self, event: Event, clip: bool) -> Event:
         """Write a finished event and its picture."""
         self._count += 1
-        if jpeg := self._picture(event):
-            event = replace(event, picture=f"{PICTURES}/{self._count:06}.jpg")
-            (self.folder / PICTURES).mkdir(exist_ok=True)
-            (self.folder / str(event.picture)).write_bytes(jpeg)
-            if clip:
-                event = replace(event, clip=f"{CLIPS}/{self._count:06}.cabwatch.mp4")
+        try:
+            if jpeg := self._picture(event):
+                picture = f"{PICTURES}/{self._count:06}.jpg"
+                (self.folder / PICTURES).mkdir(exist_ok=True)
+                (self.folder / picture).write_bytes(jpeg)
+                cut = f"{CLIPS}/{self._count:06}{OUR_SUFFIX}" if clip else None
+                event = replace(event, picture=picture, clip=cut)
+        finally:  # With no room for a picture, there may still be room for a line.
+            self._append(event)
+        return event
+
+    def _append(self, event: Event) -> None:
         line, length = f"{event.to_json()}\n".encode(), self._lines.tell()
         try:
             while line:
@@ -102,7 +110,6 @@ class Journal:
         except OSError:
             self._lines.truncate(length)  # A full disk must not leave half a line.
             raise
-        return event
 
     def close(self) -> None:
         self._lines.close()
@@ -125,7 +132,7 @@ def _clear(folder: Path) -> None:
         PAGE,
         ANNOTATED,
         f"{PICTURES}/{numbered}.jpg",
-        f"{CLIPS}/*.cabwatch.mp4",
+        f"{CLIPS}/*{OUR_SUFFIX}",
     ):
         for file in folder.glob(pattern):
             file.unlink()
