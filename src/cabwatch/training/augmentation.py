@@ -17,6 +17,8 @@ class Augmentation:
 
     splice: float = 0.0
     """The chance that part of the frame comes from another of its class."""
+    cut_mix: float = 0.0
+    """The chance that a box comes from a frame of any class, and with it a share of the label."""
     degrees: float = 15.0
     zoom: tuple[float, float] = (0.87, 1.33)
     shift: float = 0.1
@@ -33,7 +35,8 @@ class Augmentation:
         if random.random() < self.degrade:
             pixels = _degrade(pixels, random)
         if random.random() < self.erase:
-            _erase(pixels, random)
+            for _ in range(2):
+                pixels[_box(pixels, 0.1, 0.35, random)] = random.integers(256, size=3)
         return pixels
 
     def _move(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -71,17 +74,26 @@ def splice(first: Pixels, second: Pixels, random: np.random.Generator) -> Pixels
     return np.asarray(cv2.blendLinear(first, second, mask, 1 - mask), np.uint8)
 
 
+def cut_mix(pixels: Pixels, other: Pixels, random: np.random.Generator) -> float:
+    """Copy a box from `other` into `pixels`, and give the share of the label that goes with it."""
+    box = _box(pixels, 0.3, 0.7, random)
+    pixels[box] = other[box]
+    # Boxes lie towards the middle, where the driver is, so they carry more than their area.
+    return 1.2 * pixels[box].size / pixels.size
+
+
+def _box(
+    pixels: Pixels, least: float, most: float, random: np.random.Generator
+) -> tuple[slice, slice]:
+    extent = np.array(pixels.shape[:2])
+    height, width = size = (random.uniform(least, most, 2) * extent).astype(int)
+    top, left = random.integers(extent - size)
+    return slice(top, top + height), slice(left, left + width)
+
+
 def _degrade(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A soft lens, or a noisy sensor at dusk."""
     if random.random() < 0.5:
         return cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.002, 0.006) * pixels.shape[1])
     noise = random.standard_normal(pixels.shape, np.float32) * random.uniform(1, 4)
     return cv2.addWeighted(pixels, random.uniform(0.25, 0.7), noise, 1, 0, dtype=cv2.CV_8U)
-
-
-def _erase(pixels: Pixels, random: np.random.Generator) -> None:
-    extent = np.array(pixels.shape[:2])
-    for _ in range(2):
-        height, width = box = (random.uniform(0.1, 0.35, 2) * extent).astype(int)
-        top, left = random.integers(extent - box)
-        pixels[top : top + height, left : left + width] = random.integers(256, size=3)

@@ -10,7 +10,7 @@ from torch import Tensor
 from cabwatch.data.dataset import Frame
 from cabwatch.media.images import prepare
 from cabwatch.media.resizing import Size
-from cabwatch.training.augmentation import Augmentation, splice
+from cabwatch.training.augmentation import Augmentation, cut_mix, splice
 
 _CACHE_BYTES = 800_000_000
 _SOURCE_HEIGHT = 240
@@ -37,8 +37,8 @@ class Batches:
         size: Size,
         augment: Augmentation,
         random: np.random.Generator,
-    ) -> Tensor:
-        """`by_class` holds the frames that these may be spliced with."""
+    ) -> tuple[Tensor, Tensor]:
+        """Frames, and each one's share of each class. `by_class` holds those to splice with."""
         views = []
         for frame in frames:
             pixels, alike = self._source(frame.path), by_class[frame.label]
@@ -47,7 +47,12 @@ class Batches:
                     pixels, self._source(alike[int(random.integers(len(alike)))].path), random
                 )
             views.append(augment(pixels, size, random))
-        return torch.from_numpy(np.stack(views))
+        pure = torch.eye(len(self._numbers))[self.labels(frames)]
+        mixed, targets = np.stack(views), pure.clone()
+        for index in np.flatnonzero(random.random(len(frames)) < augment.cut_mix):
+            share = cut_mix(mixed[index], views[index - 1], random)
+            targets[index].lerp_(pure[index - 1], share)
+        return torch.from_numpy(mixed), targets
 
     def plain(self, frames: Sequence[Frame], size: Size, batch_size: int) -> Iterator[Tensor]:
         """The frames exactly as inference sees them."""

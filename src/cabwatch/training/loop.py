@@ -126,12 +126,10 @@ class _Phase:
 
         self.network.train()
         size = self.sizes[random.integers(len(self.sizes))]
-        views = self.batches.augmented(
-            frames, self.by_class, size, self.recipe.augmentation, random
-        )
+        augment = self.recipe.augmentation
+        views, targets = self.batches.augmented(frames, self.by_class, size, augment, random)
         logits = self.prepared(views)
-        labels = self.batches.labels(frames)
-        loss = cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing)
+        loss = cross_entropy(logits, targets, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():
             raise InputError("Training diverged. Try another --seed or --backbone.")
         self.accelerator.backward(loss)
