@@ -18,7 +18,8 @@ from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 RECIPE = Recipe(epochs=40, learning_rate=1.5e-3, augmentation=Augmentation(splice=0.7, cut_mix=0.5))
-SIZE, FAST_SIZE = (168, 224), (120, 160)
+# Whole cells of the last feature map, and a 640 x 480 JPEG's quarter scale.
+SIZE, FAST_SIZE = (160, 192), (120, 160)
 
 
 class Edge(Network):
