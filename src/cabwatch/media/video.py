@@ -148,7 +148,7 @@ class Video:
         claimed: deque[int] = deque(maxlen=64)
         try:
             for packet in self.container.demux(self.track):
-                if packet.pts is not None and (tick := packet.time_base):
+                if packet.pts is not None and not packet.is_discard and (tick := packet.time_base):
                     stamp, length = packet.pts * float(tick), (packet.duration or 0) * float(tick)
                     restarted = stamp < self._reach - 10 * _CLOCK_RESET
                     self._reach = stamp + length if restarted else max(self._reach, stamp + length)

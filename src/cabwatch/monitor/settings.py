@@ -37,8 +37,8 @@ class AlertSettings:
     min_speed_kmh: NonNegativeFloat = 20.0
     smoothing: NonNegativeFloat = 0.4
     """The time constant of the moving average over probabilities."""
-    enter: Probability = 0.8
-    leave: Probability = 0.4
+    enter: Probability = 0.85
+    leave: Probability = 0.55
     max_gap: PositiveFloat = 2.0
     """A longer wait for a frame is `no_signal`."""
     behaviours: dict[str, BehaviourSettings] = field(default_factory=dict)
