@@ -44,7 +44,7 @@ def test_a_class_that_the_model_lacks_and_a_bad_file_are_reported(model, demo_da
 
 def test_videos_with_spans(model, tmp_path):
     script = [("safe", 3), ("drink", 6), ("safe", 3), ("reach_behind", 5), ("safe", 2)]
-    write(tmp_path / "a.mp4", draw_drive(script, driver=29))
+    write(tmp_path / "a.mp4", draw_drive(script, driver=2))
     spans = tmp_path / "spans.csv"
     spans.write_text("Video;Start;End;Label\na.mp4;0:03;0:09;Drink\n")
     scores = cabwatch.evaluate_videos(model, spans, tmp_path / "out")

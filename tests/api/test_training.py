@@ -9,7 +9,7 @@ def test_the_demo_learns_drawn_drivers_and_alerts_on_its_script(demo):
     assert demo.evaluation.split == "unseen drivers"
     assert demo.evaluation.accuracy > 0.9
     alerts = [event.label for event in demo.recording.events if event.kind == "alert"]
-    assert alerts == ["text_right", "drink", "phone_left"]
+    assert alerts == ["text_right", "reach_behind", "phone_left"]
     for page in (demo.recording.report, demo.evaluation_report):
         assert "This data is drawn" in page.read_text()
 

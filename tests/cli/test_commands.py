@@ -23,7 +23,7 @@ def test_usage_reports_are_off_before_any_library_loads():
 
 
 def test_predict_goes_on_past_a_bad_file_without_torch_or_pyav(run, demo, demo_data, tmp_path):
-    shutil.copy(demo_data / "driver_29/drink/000.jpg", tmp_path / "Fahrer é 日本.JPG")
+    shutil.copy(demo_data / "driver_00/radio/000.jpg", tmp_path / "Fahrer é 日本.JPG")
     (tmp_path / "Empty.jpg").touch()
     (tmp_path / "Thumbs.db").touch()
     done = run("predict", demo.model, tmp_path, "--json", without=(*TRAINING, "av"))
@@ -31,7 +31,7 @@ def test_predict_goes_on_past_a_bad_file_without_torch_or_pyav(run, demo, demo_d
     assert done.returncode == 1
     assert bad == {"file": str(tmp_path / "Empty.jpg"), "error": "the file is empty"}
     assert list(good) == ["file", "label", "confidence", "probabilities", "cannot_see"]
-    assert good["label"] == "drink"
+    assert good["label"] == "radio"
 
 
 def test_evaluate_without_torch(run, demo, demo_data):

@@ -27,7 +27,8 @@ class Tiny(Network):
             if self.steps == self.killed_at:
                 raise KeyboardInterrupt
         features = self.body(frames.permute(0, 3, 1, 2) / 255)
-        return self.head(features.flatten(1)), features.flatten(1), features.mean(dim=1)
+        flat = features.flatten(1)
+        return self.head(flat), flat, flat.norm(dim=1), features.mean(dim=1)
 
 
 @pytest.fixture

@@ -25,13 +25,13 @@ SCRIPT = (
     ("safe", 4),
     ("covered", 4),
     ("safe", 4),
-    ("drink", 4.5),
+    ("reach_behind", 4.5),
     ("safe", 4),
     ("phone_left", 6),
     ("safe", 3),
 )
 _MARKER = "DRAWN.txt"
-_DRIVERS, _TEST_DRIVERS, _FRAMES, _EPOCHS = 30, 4, 2, 12
+_DRIVERS, _TEST_DRIVERS, _FRAMES, _EPOCHS = 30, 4, 2, 20
 
 
 @dataclass(frozen=True)

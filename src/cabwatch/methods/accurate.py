@@ -41,7 +41,7 @@ class Accurate(Network):
         self.head = nn.Linear((GRID[0] * GRID[1] + 1) * vit.embed_dim, classes)
         nn.init.zeros_(self.head.weight)
 
-    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
         vit, prefix = self.vit, self.vit.num_prefix_tokens
         tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self.normalise(frames))))
         tokens = vit.blocks[:FROZEN_BLOCKS](tokens)
@@ -62,10 +62,13 @@ class Accurate(Network):
         weights = (cells / cells.sum(dim=1, keepdim=True).clamp(min=1)).transpose(1, 2)
         pooled = torch.cat([tokens[:, :1], weights @ tokens[:, prefix:]], dim=1)
         logits = self.head(self.dropout(pooled.flatten(1)))
+        if self.training:
+            return (logits,)
         return (
             logits,
             scene,
-            logits if self.training else self._saliency(tokens[:, prefix:], logits),
+            pooled.flatten(1).norm(dim=1),
+            self._saliency(tokens[:, prefix:], logits),
         )
 
     def _saliency(self, patches: Tensor, logits: Tensor) -> Tensor:

@@ -21,11 +21,12 @@ class Baseline(Network):
         self.size = tuple(self.backbone.pretrained_cfg["input_size"][1:])
         self._convolutional = any(isinstance(m, torch.nn.BatchNorm2d) for m in self.modules())
 
-    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
         features, (middle, last) = self.backbone.forward_intermediates(
             self.normalise(frames), indices=[-3, -1]
         )
-        return self.backbone.forward_head(features), scene_grid(middle), last.norm(dim=1)
+        strength = last.amax(dim=(2, 3)).norm(dim=1)
+        return self.backbone.forward_head(features), scene_grid(middle), strength, last.norm(dim=1)
 
     def rate_scale(self, name: str) -> float:
         return 1.0 if self._convolutional else _TRANSFORMER_RATE

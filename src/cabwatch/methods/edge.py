@@ -44,23 +44,25 @@ class Edge(Network):
         return self
 
     def forward(self, frames: Tensor) -> Tensor:
-        return self._classify(self.late(self._middle(frames)))
+        return self.head(self.dropout(_peaks(self.late(self._middle(frames)))))
 
-    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
         middle = self._middle(frames)
         features = self.late(middle)
-        logits = self._classify(features)
+        peaks = _peaks(features)
+        logits = self.head(peaks)
         # What each place offers the likely classes.
         weights = logits.softmax(dim=1) @ self.head.weight.relu()
         saliency = (weights[:, None] @ features.flatten(2)).unflatten(2, features.shape[2:])
-        return logits, scene_grid(middle), saliency[:, 0]
+        return logits, scene_grid(middle), peaks.norm(dim=1), saliency[:, 0]
 
     def _middle(self, frames: Tensor) -> Tensor:
         return self.middle(self.stem(frames.permute(0, 3, 1, 2).float()))
 
-    def _classify(self, features: Tensor) -> Tensor:
-        peaks = nn.functional.max_pool2d(features, tuple(features.shape[2:])).flatten(1)
-        return self.head(self.dropout(peaks / 2))
+
+def _peaks(features: Tensor) -> Tensor:
+    """Each channel's maximum, halved to about the scale of a mean: (frames, channels)."""
+    return nn.functional.max_pool2d(features, tuple(features.shape[2:])).flatten(1) / 2
 
 
 @torch.no_grad()

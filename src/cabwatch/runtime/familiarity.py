@@ -9,6 +9,7 @@ _DIRECTIONS = 48
 _FOLDS = 8
 _QUANTILE = 0.98
 _MARGIN = 1.05
+_EMPTY_SHARE = 0.72
 
 
 @dataclass(frozen=True)
@@ -53,3 +54,11 @@ def unfamiliar_beyond(scenes: np.ndarray, drivers: Sequence[Hashable]) -> float:
         for fold in np.unique(folds)
     ]
     return max(1e-3, _MARGIN * float(np.quantile(np.concatenate(distances), _QUANTILE)))
+
+
+def empty_below(strengths: np.ndarray) -> float:
+    """A strength that frames with a driver stay above.
+
+    An empty seat is a familiar view with something missing, which a distance barely notices.
+    """
+    return _EMPTY_SHARE * float(np.quantile(strengths, 1 - _QUANTILE))

@@ -16,6 +16,8 @@ class Outputs(NamedTuple):
     """(frames, classes), before calibration."""
     scene: np.ndarray
     """(frames, features): the cab and the camera's position, for `Familiarity`."""
+    strength: np.ndarray
+    """(frames,): the length of the features that the head reads. An empty seat leaves it short."""
     saliency: np.ndarray
     """(frames, rows, columns): how much each part of the frame counted."""
 

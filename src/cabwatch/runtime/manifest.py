@@ -34,6 +34,7 @@ class GraphSettings:
     width: PositiveInt
     temperature: PositiveFloat
     unfamiliar_beyond: PositiveFloat
+    empty_below: float
     validation_accuracy: float
 
 

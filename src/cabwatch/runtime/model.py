@@ -75,20 +75,19 @@ class Model:
     def interpret(self, frames: Sequence[Pixels], outputs: Outputs) -> list[Prediction]:
         """The last step of `predict`: calibrate the graph's outputs, and judge each view."""
         temperature = self.settings.temperature
-        distances = self.familiarity.distance(outputs.scene).tolist()
+        odd_views = self.familiarity.distance(outputs.scene) > self.settings.unfamiliar_beyond
+        odd_views |= outputs.strength < self.settings.empty_below
         predictions = []
         # Plain Python: on ten numbers it is several times as fast as numpy.
-        for pixels, logits, distance in zip(
-            frames, outputs.logits.tolist(), distances, strict=True
-        ):
+        for pixels, logits, is_odd in zip(frames, outputs.logits.tolist(), odd_views, strict=True):
             top = max(logits)
             odds = [math.exp((logit - top) / temperature) for logit in logits]
             total = sum(odds)
             probabilities = {
                 name: odd / total for name, odd in zip(self.classes, odds, strict=True)
             }
-            unfamiliar = "unfamiliar" if distance > self.settings.unfamiliar_beyond else None
-            predictions.append(Prediction.of(probabilities, obstruction(pixels) or unfamiliar))
+            reason = obstruction(pixels) or ("unfamiliar" if is_odd else None)
+            predictions.append(Prediction.of(probabilities, reason))
         return predictions
 
     @cached_property

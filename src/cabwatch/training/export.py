@@ -20,7 +20,7 @@ class _AllOutputs(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
         return self.network.outputs(frames)
 
 

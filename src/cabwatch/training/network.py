@@ -24,8 +24,8 @@ class Network(nn.Module):
         fast: dict[GraphName, Size] = {"fast": self.fast_size} if self.fast_size else {}
         return {"default": self.size, **fast}
 
-    def outputs(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits, scene features and saliency, as `runtime.graph.Outputs` describes them."""
+    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
+        """The fields of `runtime.graph.Outputs`, in their order."""
         raise NotImplementedError
 
     def forward(self, frames: Tensor) -> Tensor:

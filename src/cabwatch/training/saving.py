@@ -18,8 +18,8 @@ from cabwatch.media.images import prepare
 from cabwatch.media.resizing import Size
 from cabwatch.progress import log, track
 from cabwatch.runtime import manifest
-from cabwatch.runtime.familiarity import Familiarity, unfamiliar_beyond
-from cabwatch.runtime.graph import Graph
+from cabwatch.runtime.familiarity import Familiarity, empty_below, unfamiliar_beyond
+from cabwatch.runtime.graph import Graph, Outputs
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.export import export
 from cabwatch.training.job import Job, Trained
@@ -40,6 +40,8 @@ def save(
     used = (*split.train, *split.validation)
     random = np.random.default_rng(job.seed)
     sample = [used[index] for index in random.permutation(len(used))[:_SCENE_FRAMES]]
+    by_driver = len(drivers_of(sample)) > 1
+    owners = [frame.driver if by_driver else frame.path for frame in sample]
     labels = np.array([job.classes.index(frame.label) for frame in split.validation])
 
     log.info("Exporting to ONNX, and checking the graph against the network.")
@@ -47,13 +49,14 @@ def save(
     for name, size in network.sizes.items():
         checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
         files[manifest.graph_file(name)] = graph = export(network, checked)
-        scenes, owners = _scenes(Graph(graph, torch.get_num_threads()), size, sample, random)
-        statistics |= {f"{name}.{part}": v for part, v in vars(Familiarity.fit(scenes)).items()}
+        seen = _survey(Graph(graph, torch.get_num_threads()), size, sample, random)
+        statistics |= {f"{name}.{part}": v for part, v in vars(Familiarity.fit(seen.scene)).items()}
         logits = trained.validation_logits[name]
         graphs[name] = manifest.GraphSettings(
             *size,
             temperature=fit_temperature(logits, labels),
-            unfamiliar_beyond=unfamiliar_beyond(scenes, owners),
+            unfamiliar_beyond=unfamiliar_beyond(seen.scene, owners),
+            empty_below=empty_below(seen.strength),
             validation_accuracy=float((logits.argmax(axis=1) == labels).mean()),
         )
     files[manifest.STATISTICS] = safetensors.numpy.save(statistics)
@@ -80,15 +83,12 @@ def save(
     ).write(folder)
 
 
-def _scenes(
+def _survey(
     graph: Graph, size: Size, frames: Sequence[Frame], random: np.random.Generator
-) -> tuple[np.ndarray, list[object]]:
-    """Scene features of the frames, every other one varied, and whose each frame is."""
-    scenes = []
+) -> Outputs:
+    """The graph's outputs for the frames, every other one varied."""
+    outputs = []
     for index, frame in enumerate(track(frames, "Learning the view", len(frames))):
         pixels = prepare(frame.path, size)
-        scenes.append(
-            graph((_SAME_VIEW(pixels, size, random) if index % 2 else pixels)[None]).scene
-        )
-    by_driver = len(drivers_of(frames)) > 1
-    return np.concatenate(scenes), [f.driver if by_driver else f.path for f in frames]
+        outputs.append(graph((_SAME_VIEW(pixels, size, random) if index % 2 else pixels)[None]))
+    return Outputs(*map(np.concatenate, zip(*outputs, strict=True)))
