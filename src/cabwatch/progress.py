@@ -27,7 +27,8 @@ def progress(title: str, total: float, done: int = 0) -> Iterator[Callable[[floa
         from rich.markup import escape
         from rich.progress import Progress
 
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        console, shared = Console(stderr=True), sys.stdout.isatty()
+        with Progress(console=console, transient=True, redirect_stdout=shared) as bar:
             task = bar.add_task(escape(title), total=total, completed=done)
             yield lambda amount: bar.advance(task, amount)
         return

@@ -16,7 +16,7 @@ from cabwatch.api.watching import Source, Watcher, WatchSettings, find_sources
 from cabwatch.errors import InputError
 from cabwatch.media import live
 from cabwatch.media.cards import Drive, sample_digest
-from cabwatch.monitor.events import Event, read_events
+from cabwatch.monitor.events import Event
 from cabwatch.progress import log
 from cabwatch.report import journal
 from cabwatch.report.drive import Recording, write_index, write_report
@@ -75,14 +75,16 @@ def record(
         except BaseException:
             _stop(watchers)
             raise
-        if isinstance(watcher.source, Drive) and watcher.frames and not watcher.stopping:
+        recording = write_report(folder, summary)
+        if (clips or annotate) and watcher.frames and not watcher.stopping:
+            assert isinstance(watcher.source, Drive)
             footage = Footage(watcher.source, settings.stream, watcher.threads)
-            events = list(read_events(folder / journal.EVENTS))
-            footage.write_clips(events, folder)
+            footage.write_clips(recording.events, folder)
             if annotate:
                 path = folder / journal.ANNOTATED
-                footage.write_annotated(events, summary.duration, watcher.region, path)
-        return write_report(folder, summary)
+                footage.write_annotated(recording.events, summary.duration, watcher.region, path)
+            write_report(folder, summary)  # Now with its links.
+        return recording
 
     # Cameras cannot wait their turn, so each has a thread. Drives come first in `found`.
     drives = sum(isinstance(source, Drive) for source in found)

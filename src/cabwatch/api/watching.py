@@ -183,7 +183,7 @@ class Watcher:
             picture = camera.take(timeout=0.1)
             self.end = max(self.end, camera.now)
             if picture is None:
-                yield Moment(self.end, self._monitor.wait(self.end))
+                yield Moment(self.end, self._located(self._monitor.wait(self.end)))
             else:
                 due = max(due + interval, time.monotonic() + interval / 2)
                 yield self._see(picture, max(picture.t, self._last), None)
@@ -204,7 +204,7 @@ class Watcher:
 
     def _located(self, events: list[Event]) -> list[Event]:
         if not isinstance(self.source, Drive):
-            return events
+            return [replace(event, file=redact(self.source)) for event in events]
         places = [self.source.at(event.start) for event in events]
         return [
             replace(event, file=place.path.name, offset=round(event.start - place.start, 3))

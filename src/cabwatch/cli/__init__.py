@@ -29,12 +29,19 @@ for command in (
     app.command()(command)
 
 
+class _Remarks(logging.Handler):
+    """Looks standard error up each time, since a progress bar swaps it to print above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
 def main() -> None:
     # The matrices are tiny, and the threads that OpenBLAS would start spin on other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("cabwatch")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(_Remarks())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:

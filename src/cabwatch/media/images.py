@@ -80,7 +80,11 @@ def _decode(data: bytes, at_least: Size | None) -> Pixels:
             if colours not in {"CMYK", "YCCK"} and height * width <= MAX_PIXELS:
                 scale = _jpeg_scale((height, width), at_least)
                 return simplejpeg.decode_jpeg(
-                    data, min_height=-(-height // scale), min_width=-(-width // scale)
+                    data,
+                    fastdct=True,
+                    fastupsample=True,
+                    min_height=-(-height // scale),
+                    min_width=-(-width // scale),
                 )
         except (ValueError, KeyError):
             pass

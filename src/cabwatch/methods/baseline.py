@@ -9,8 +9,8 @@ from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 RECIPE = Recipe(epochs=15, learning_rate=1.5e-3)
-# Transformers lose their pretraining at a rate that suits a convolutional network.
-_TRANSFORMER_RATE = 0.05
+# Networks without batch normalisation, such as transformers, lose their pretraining at that rate.
+_GENTLE_RATE = 0.05
 
 
 class Baseline(Network):
@@ -19,17 +19,19 @@ class Baseline(Network):
         self.backbone = pretrained(backbone, num_classes=classes, drop_rate=0.3)
         self.normalise = Normalise(self.backbone)
         self.size = tuple(self.backbone.pretrained_cfg["input_size"][1:])
-        self._convolutional = any(isinstance(m, torch.nn.BatchNorm2d) for m in self.modules())
+        self._robust = any(isinstance(module, torch.nn.BatchNorm2d) for module in self.modules())
 
     def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
-        features, (middle, last) = self.backbone.forward_intermediates(
-            self.normalise(frames), indices=[-3, -1]
-        )
+        images = self.normalise(frames)
+        if hasattr(self.backbone, "forward_intermediates"):
+            features, (middle, last) = self.backbone.forward_intermediates(images, indices=[-3, -1])
+        else:  # Older convolutional families, such as VGG.
+            features = middle = last = self.backbone.forward_features(images)
         strength = last.amax(dim=(2, 3)).norm(dim=1)
         return self.backbone.forward_head(features), scene_grid(middle), strength, last.norm(dim=1)
 
     def rate_scale(self, name: str) -> float:
-        return 1.0 if self._convolutional else _TRANSFORMER_RATE
+        return 1.0 if self._robust else _GENTLE_RATE
 
 
 def train(job: Job) -> Trained:
