@@ -68,6 +68,9 @@ def main() -> None:
     options.add_argument("video", type=Path)
     options.add_argument("model", type=Path)
     options.add_argument("--memory", type=float, nargs="+", metavar="MINUTES")
+    options.add_argument(
+        "--seconds", type=float, default=60, help="repeat the video to this length"
+    )
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
@@ -78,7 +81,11 @@ def main() -> None:
             )
             print(f"{minutes:g} minutes: {seconds:.1f} s, {peak:.0f} MB")
         if not arguments.memory:
-            race(arguments.video, arguments.model, out)
+            race(
+                repeat(arguments.video, arguments.seconds, Path(scratch, "a.mp4")),
+                arguments.model,
+                out,
+            )
 
 
 if __name__ == "__main__":
