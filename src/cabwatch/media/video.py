@@ -79,8 +79,8 @@ class Video:
             # An absolute path, so that a name with a colon is not taken for a protocol.
             container = av.open(str(path.absolute()), metadata_errors="replace")
         except (av.FFmpegError, OSError) as error:
-            cause = "not a video, or damaged" if path.is_file() else "no such file"
-            raise UnreadableVideo(path, f"{cause} ({error.strerror}).") from error
+            cause = f"not a video, or damaged ({error.strerror})."
+            raise UnreadableVideo(path, cause if path.exists() else "no such file.") from error
         return cls(container, str(path), stream)
 
     def __enter__(self) -> Self:
