@@ -114,8 +114,8 @@ def _annotate(pixels: Pixels, events: Sequence[Event], region: Region | None) ->
         text, colour = f"ALERT ({alert.rule}): {alert.label}", captions.ALERT
     else:
         text, colour = kinds["activity"].label if kinds else "safe", captions.PLAIN
-    pixels = captions.caption(pixels, text, colour)
     if region:
         left, top, right, bottom = region.box((pixels.shape[0], pixels.shape[1]))
+        pixels = pixels.copy()
         cv2.rectangle(pixels, (left, top), (right - 1, bottom - 1), (255, 255, 255), 2)
-    return pixels
+    return captions.caption(pixels, text, colour)
