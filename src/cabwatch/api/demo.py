@@ -11,6 +11,7 @@ from cabwatch.evaluation.results import Evaluation
 from cabwatch.media.encoding import VideoWriter
 from cabwatch.progress import log
 from cabwatch.report.drive import Recording
+from cabwatch.report.pages import PAGE
 from cabwatch.storage import PathLike
 from cabwatch.synthesis.drawn import draw_dataset, draw_drive
 
@@ -64,4 +65,4 @@ def demo(out: PathLike = "runs/demo") -> Demo:
     trained = train(data, model, test_drivers=drivers[-_TEST_DRIVERS:], epochs=_EPOCHS, force=True)
     evaluation = evaluate(trained, data, scores, note=NOTE)
     (recording,) = record(video, trained, drive, clips=True, force=True, note=NOTE)
-    return Demo(model, evaluation, scores / "report.html", recording)
+    return Demo(model, evaluation, scores / PAGE, recording)

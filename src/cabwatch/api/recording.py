@@ -22,6 +22,7 @@ from cabwatch.report import journal
 from cabwatch.report.drive import Recording, write_index, write_report
 from cabwatch.report.footage import Footage
 from cabwatch.report.journal import Journal, Summary
+from cabwatch.report.pages import PAGE
 from cabwatch.runtime.model import Model, as_recognizer
 from cabwatch.runtime.recognizer import Recognizer
 from cabwatch.storage import PathLike
@@ -150,7 +151,7 @@ def _identity(drive: Drive) -> str:
 
 
 def _folder_names(summaries: Sequence[Summary]) -> Iterator[str]:
-    used: Counter[str] = Counter({journal.PAGE: 1})
+    used: Counter[str] = Counter({PAGE: 1})
     for summary in summaries:
         stem = Path(summary.name).stem if summary.identity else summary.name.split("://")[-1]
         name = base = re.sub(r"[^\w.-]+", "_", stem).strip("._")[:80] or "drive"

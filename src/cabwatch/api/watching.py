@@ -19,7 +19,7 @@ from cabwatch.monitor.settings import AlertSettings, SettingsLike
 from cabwatch.progress import log, progress
 from cabwatch.runtime.graph import thread_count
 from cabwatch.runtime.model import Model, as_recognizer
-from cabwatch.runtime.recognizer import Prediction, Recognizer
+from cabwatch.runtime.recognizer import Recognizer
 from cabwatch.storage import PathLike
 
 Source = Drive | str
@@ -59,7 +59,6 @@ class Moment:
     t: float
     events: list[Event]
     pixels: Pixels | None = None
-    prediction: Prediction | None = None
 
 
 def watch(
@@ -200,7 +199,7 @@ class Watcher:
         pixels = region.crop(picture.rgb(max(scale, _PICTURE_WIDTH / (region.width * size[1]))))
         events = self._monitor.update(pixels, t, speed_kmh=speed_kmh)
         self._last, self.frames = t, self.frames + 1
-        return Moment(t, self._located(events), pixels, self._monitor.prediction)
+        return Moment(t, self._located(events), pixels)
 
     def _located(self, events: list[Event]) -> list[Event]:
         if not isinstance(self.source, Drive):

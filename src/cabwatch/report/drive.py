@@ -10,7 +10,7 @@ from urllib.parse import quote
 from cabwatch.monitor.events import Event, read_events
 from cabwatch.report import journal
 from cabwatch.report.journal import Summary
-from cabwatch.report.pages import data_url, render
+from cabwatch.report.pages import PAGE, data_url, render
 from cabwatch.storage import whole
 
 _COLUMNS = (
@@ -33,7 +33,7 @@ class Recording:
 
     @property
     def report(self) -> Path:
-        return self.folder / journal.PAGE
+        return self.folder / PAGE
 
     @property
     def events(self) -> list[Event]:
@@ -71,9 +71,9 @@ def write_report(folder: Path, summary: Summary) -> Recording:
 def write_index(folder: Path, recordings: Sequence[Recording]) -> Path:
     return render(
         "drives.html",
-        folder / journal.PAGE,
+        folder / PAGE,
         recordings=recordings,
-        link=lambda recording: quote(f"{recording.folder.name}/{journal.PAGE}", errors="replace"),
+        link=lambda recording: quote(f"{recording.folder.name}/{PAGE}", errors="replace"),
     )
 
 

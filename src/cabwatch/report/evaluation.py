@@ -9,13 +9,12 @@ from cabwatch.evaluation.events import EventScores
 from cabwatch.evaluation.split_names import MEANINGS
 from cabwatch.media.images import encode_jpeg, read_image
 from cabwatch.media.resizing import shrink
-from cabwatch.report.pages import data_url, render
+from cabwatch.report.pages import PAGE, data_url, render
 from cabwatch.storage import whole
 
 if TYPE_CHECKING:
     from cabwatch.evaluation.results import Evaluation
 
-PAGE = "report.html"
 SCORES = "evaluation.json"
 
 

@@ -13,11 +13,11 @@ from cabwatch.media.cards import OUR_SUFFIX
 from cabwatch.media.images import encode_jpeg
 from cabwatch.media.resizing import Pixels, shrink
 from cabwatch.monitor.events import FORMAT, Event
+from cabwatch.report.pages import PAGE
 from cabwatch.storage import read_text, whole
 
 EVENTS = "events.jsonl"
 TABLE = "events.csv"
-PAGE = "report.html"
 SUMMARY = "drive.json"
 PICTURES = "pictures"
 CLIPS = "clips"

@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cabwatch.storage import whole
 
+PAGE = "report.html"
+
 
 def clock(seconds: float) -> str:
     """`1:05.2`, or `2:01:05` past an hour."""
