@@ -9,15 +9,13 @@ from cabwatch.evaluation.drives import AssembledDrive, assemble
 from cabwatch.evaluation.events import EventScores, Tally, tally
 from cabwatch.runtime.model import Model
 
-# Every other frame of the drive's ten a second, as `watch` takes by default.
-RATE = cabwatch.WatchSettings.rate
-
 
 def watch(drive: AssembledDrive, model: Model, settings: cabwatch.AlertSettings) -> Tally:
     monitor = cabwatch.Monitor(model, settings)
-    events = [e for t, pixels in drive.frames((240, 320), RATE) for e in monitor.update(pixels, t)]
+    frames = drive.frames((240, 320), model.manifest.rate)
+    events = [event for t, pixels in frames for event in monitor.update(pixels, t)]
     ended = [event for event in events + monitor.close(drive.seconds) if not event.ongoing]
-    alerting = settings.alerting(model.classes, model.safe_class)
+    alerting = settings.alerting(model.classes, model.safe_class, model.quiet)
     return tally(ended, drive.spans, alerting, drive.seconds)
 
 

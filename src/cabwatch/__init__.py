@@ -9,11 +9,15 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
+    from cabwatch.api.adapting import adapt as adapt
     from cabwatch.api.benchmarking import bench as bench
     from cabwatch.api.demo import demo as demo
+    from cabwatch.api.distilling import distill as distill
     from cabwatch.api.evaluating import evaluate as evaluate
+    from cabwatch.api.loading import load as load
     from cabwatch.api.predicting import predict as predict
     from cabwatch.api.recording import record as record
+    from cabwatch.api.sampling import sample as sample
     from cabwatch.api.scoring import evaluate_videos as evaluate_videos
     from cabwatch.api.training import train as train
     from cabwatch.api.watching import WatchSettings as WatchSettings
@@ -25,7 +29,6 @@ if TYPE_CHECKING:
     from cabwatch.monitor.events import read_events as read_events
     from cabwatch.monitor.monitor import Monitor as Monitor
     from cabwatch.monitor.settings import AlertSettings as AlertSettings
-    from cabwatch.runtime.model import load as load
     from cabwatch.runtime.recognizer import Prediction as Prediction
     from cabwatch.runtime.recognizer import Recognizer as Recognizer
 
@@ -38,16 +41,19 @@ _HOMES = {
     "Prediction": "runtime.recognizer",
     "Recognizer": "runtime.recognizer",
     "WatchSettings": "api.watching",
+    "adapt": "api.adapting",
     "bench": "api.benchmarking",
     "demo": "api.demo",
+    "distill": "api.distilling",
     "evaluate": "api.evaluating",
     "evaluate_videos": "api.scoring",
     "inspect": "data.inspection",
-    "load": "runtime.model",
+    "load": "api.loading",
     "predict": "api.predicting",
     "read_dataset": "data.reading",
     "read_events": "monitor.events",
     "record": "api.recording",
+    "sample": "api.sampling",
     "train": "api.training",
     "watch": "api.watching",
 }

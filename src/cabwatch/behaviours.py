@@ -75,13 +75,18 @@ def safe_class(classes: Sequence[str], given: str | None = None) -> str:
 
 
 def match(label: str, classes: Sequence[str], safe: str) -> str | None:
-    """The one of a model's `classes` that a data set's label means, if any."""
+    """The one of a model's `classes` that a data set's label means, if any.
+
+    To a model that does not tell hands apart, `text_left` means `text`.
+    """
     names = {key(name): name for name in classes}
     for spelling in (key(label), _CODES.get(key(label), "")):
         if spelling in names:
             return names[spelling]
         if _SAFE_NAME.fullmatch(spelling):
             return safe
+        if (sideless := re.sub(r"_(left|right)$", "", spelling)) in names:
+            return names[sideless]
     return DISTRACTED if set(classes) == {safe, DISTRACTED} else None
 
 

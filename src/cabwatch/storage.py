@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from cabwatch.errors import InputError
@@ -49,6 +50,18 @@ def walk(folder: Path, _ancestors: frozenset[Path] = frozenset()) -> Iterator[Pa
 
 def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return [path for path in walk(folder) if path.suffix.lower() in suffixes]
+
+
+def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+
+
+def free_name(wanted: str, taken: set[str]) -> str:
+    """`wanted`, numbered if need be to differ from those `taken` in any letter case. Adds it."""
+    names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+    name = next(name for name in names if name.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
 
 
 @contextmanager

@@ -1,8 +1,12 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import cabwatch
+from cabwatch.api import training
+from cabwatch.methods import accurate, edge
+from cabwatch.training.saving import restore
 
 
 def test_the_demo_learns_drawn_drivers_and_alerts_on_its_script(demo):
@@ -43,3 +47,29 @@ def test_a_class_that_only_test_drivers_have_is_an_error(drawn, tmp_path):
 def test_an_unknown_backbone_is_named(drawn, tmp_path):
     with pytest.raises(cabwatch.InputError, match="backbone no_such_net"):
         cabwatch.train(drawn, tmp_path / "model", "baseline", backbone="no_such_net")
+
+
+def test_a_teacher_that_has_seen_the_test_drivers_is_refused(demo, drawn, tmp_path):
+    with pytest.raises(cabwatch.InputError, match=r"teacher .* has seen driver_03"):
+        cabwatch.train(drawn, tmp_path / "model", teacher=demo.model, test_drivers="driver_03")
+
+
+def test_by_default_edge_is_taught_by_an_accurate_model_that_leaves_no_trace(
+    drawn, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(training, "_WORTH_A_TEACHER", 0)
+    monkeypatch.setattr(edge, "TAUGHT", replace(edge.TAUGHT, epochs=2, min_steps=1))
+    pupil = cabwatch.train(drawn, tmp_path / "model", test_drivers="driver_02,driver_03")
+    assert (pupil.manifest.method, pupil.manifest.settings["taught_by"]) == ("edge", "accurate")
+    assert cabwatch.evaluate(pupil, drawn).split == "unseen drivers"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["drawn", "model"]
+
+
+def test_accurate_learns_from_two_frames_a_class(drawn, tmp_path):
+    few = cabwatch.train(drawn, tmp_path / "few", "accurate", shots=2, test_drivers="driver_03")
+    assert few.manifest.training.frames == 20
+    scores = cabwatch.evaluate(few, drawn)
+    assert scores.split == "unseen drivers"
+    assert scores.accuracy > 0.4
+    again = restore(accurate.blank(few.manifest), few.folder)
+    assert not again.tunable

@@ -112,7 +112,7 @@ def test_a_frozen_picture_is_reported_and_a_still_driver_is_not(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("what", "reason"), [("dark",) * 2, ("covered",) * 2, ("empty", "unfamiliar")]
+    ("what", "reason"), [("dark",) * 2, ("covered",) * 2, ("empty", "no_driver")]
 )
 def test_a_real_model_says_when_it_cannot_see(tmp_path, model, what, reason):
     path = write(tmp_path / "a.mp4", draw_drive([("safe", 3), (what, 4), ("safe", 3)], driver=2))

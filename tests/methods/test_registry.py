@@ -1,9 +1,14 @@
+import importlib
 import json
 
+import numpy as np
 import pytest
+import torch
 
 import cabwatch
+from cabwatch.media.images import prepare
 from cabwatch.methods import METHODS
+from cabwatch.training.saving import restore
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -31,3 +36,10 @@ def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
     assert len(list((tmp_path / "pictures").iterdir())) == len(results) == 10
     alone = cabwatch.load(out).predict(results[0].file)
     assert alone.probabilities == pytest.approx(results[0].prediction.probabilities, abs=1e-4)
+
+    model = cabwatch.load(out)
+    again = restore(importlib.import_module(METHODS[method]).blank(model.manifest), out)
+    pixels = prepare(results[0].file, model.size)[None]
+    with torch.no_grad():
+        logits = again.head(again.features(torch.from_numpy(pixels)))
+    assert np.allclose(logits, model.graph(pixels).logits, atol=0.01)

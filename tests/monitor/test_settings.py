@@ -9,6 +9,13 @@ def test_settings_come_from_toml(tmp_path):
     assert settings.alerting(["safe", "drink", "text"], "safe") == {"drink": 6, "text": 2}
 
 
+def test_a_models_quiet_class_alerts_only_if_the_settings_name_it():
+    classes, quiet = ["safe", "radio", "text"], ["radio"]
+    assert list(AlertSettings().alerting(classes, "safe", quiet)) == ["text"]
+    named = AlertSettings(behaviours={"Radio": {"alert": True}})
+    assert list(named.alerting(classes, "safe", quiet)) == ["radio", "text"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -17,6 +24,8 @@ def test_settings_come_from_toml(tmp_path):
         ("long_after =", "line 1|end of document"),
         ("leave = 0.95", "above enter"),
         ("[behaviours.drnk]\nalert = false", "drnk.*safe, drink"),
+        ("[behaviours.smoking]\ndescribe = 'smoking'", "Only the zero-shot model"),
+        ("[behaviours.smoking]\ndescribe = ' '", "smoking.describe.*at least 1 character"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, cause):

@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 import cabwatch
+from cabwatch.behaviours import STATE_FARM
 from cabwatch.data.fingerprints import verify
 from cabwatch.data.splits import split
 from cabwatch.training import export, loop
@@ -36,9 +37,9 @@ def fit(drawn, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
     data = verify(cabwatch.read_dataset(drawn))
 
-    def fit(network, name, seed=0, **changes):
+    def fit(network, name, seed=0, teacher=None, **changes):
         recipe = {"epochs": 8, "learning_rate": 0.01, "batch_size": 8, "min_steps": 1} | changes
-        job = Job(split(data), data.classes, tmp_path / name, seed)
+        job = Job(split(data), data.classes, tmp_path / name, seed, teacher=teacher)
         return loop.fit(network, "tiny", job, Recipe(**recipe))
 
     return fit
@@ -65,6 +66,22 @@ def test_training_stops_when_validation_no_longer_improves(fit):
     stuck.body[1] = nn.Identity()
     fit(stuck, "a", epochs=20, learning_rate=0.0, patience=2, refit=0)
     assert stuck.steps == (11 + 2) * 4
+
+
+def test_a_pupil_learns_its_teachers_answers_by_name_and_asks_only_once(fit):
+    class Stubborn:
+        classes, asked = STATE_FARM[::-1], 0
+
+        def predict(self, frame):
+            self.asked += 1
+            return cabwatch.Prediction.of({n: 1e-4 + (n == "drink") for n in self.classes})
+
+    teacher = Stubborn()
+    with pytest.raises(KeyboardInterrupt):
+        fit(Tiny(killed_at=2), "a", teacher=teacher, lessons=0.9)
+    logits = fit(Tiny(), "a", teacher=teacher, lessons=0.9).validation_logits["default"]
+    assert set(logits.argmax(axis=1)) == {STATE_FARM.index("drink")}
+    assert teacher.asked == 50
 
 
 def test_a_graph_that_disagrees_with_its_network_is_refused():

@@ -9,10 +9,11 @@ from time import perf_counter
 
 import numpy as np
 
+from cabwatch.api.loading import ModelLike, load
 from cabwatch.errors import InputError
 from cabwatch.media import images
 from cabwatch.media.resizing import Pixels, resize
-from cabwatch.runtime.model import Model, ModelLike, load
+from cabwatch.runtime.model import Model
 from cabwatch.storage import PathLike, find_files
 
 _WARM_UP = 5
@@ -48,7 +49,7 @@ def bench(model: ModelLike, source: PathLike, frames: int = 300) -> Timings:
         if (pixels := next(decoded, None)) is None:
             break
         marks.append(perf_counter())
-        pixels = resize(pixels, model.size)
+        pixels = resize(pixels, model.settings.size)
         marks.append(perf_counter())
         outputs = model.graph(pixels[None])
         marks.append(perf_counter())

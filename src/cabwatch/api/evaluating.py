@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cabwatch import behaviours
+from cabwatch.api.loading import ModelLike, load
 from cabwatch.api.predicting import predict
 from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import Dataset
@@ -15,10 +16,10 @@ from cabwatch.data.reading import DataLike, read_dataset
 from cabwatch.errors import InputError, Problem
 from cabwatch.evaluation.metrics import score
 from cabwatch.evaluation.results import Evaluation, Mistake
-from cabwatch.evaluation.split_names import SplitName
+from cabwatch.evaluation.split_names import SplitName, name_split
 from cabwatch.progress import log, track, warn_of
 from cabwatch.report.evaluation import write_evaluation
-from cabwatch.runtime.model import Model, ModelLike, load
+from cabwatch.runtime.model import Model
 from cabwatch.storage import PathLike
 
 _MISTAKES = 24
@@ -105,7 +106,8 @@ def _unseen(model: Model, dataset: Dataset, include_seen: bool) -> tuple[Dataset
     """The readable frames that are fair to score, how many were not, and the split's name."""
     training = model.manifest.training
     by_driver = training.split == "driver" and not include_seen
-    fair = tuple(f for f in dataset.frames if not (by_driver and training.knows(f.driver)))
+    known = {d for d in dataset.drivers if training.knows(d) and not training.adapted_to(d)}
+    fair = tuple(f for f in dataset.frames if not (by_driver and f.driver in known))
     if left_out := len(dataset) - len(fair):
         log.info(f"Left out {left_out:,} frames of drivers that trained or validated the model.")
     dataset = fingerprints.verify(replace(dataset, frames=fair), model.threads)
@@ -129,12 +131,5 @@ def _unseen(model: Model, dataset: Dataset, include_seen: bool) -> tuple[Dataset
             if left_out
             else f"{dataset.source} has no readable frames."
         )
-    if include_seen:
-        return dataset, left_out, "includes seen"
-    if training.drivers and dataset.drivers and not any(map(training.knows, dataset.drivers)):
-        return dataset, left_out, "unseen drivers"
-    return (
-        dataset,
-        left_out,
-        "split by frame" if training.split == "frame" else "drivers may overlap",
-    )
+    split = name_split(training, {frame.driver for frame in dataset.frames})
+    return dataset, left_out, "includes seen" if include_seen else split

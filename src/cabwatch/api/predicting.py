@@ -10,9 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from cabwatch.api.loading import ModelLike, load
+from cabwatch.api.waiting import DISTILL, announce
 from cabwatch.media import images
 from cabwatch.report.saliency import draw_saliency
-from cabwatch.runtime.model import Model, ModelLike, load
+from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Prediction
 from cabwatch.storage import PathLike, find_files
 
@@ -39,17 +41,18 @@ def predict(
     """
     model = load(model)
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    files = (file for path in given for file in _expand(Path(path), out))
+    files = (file for path in given for file in _expand(model, Path(path), out))
     batch = partial(_predict_batch, model, None if out is None else Path(out))
     return _in_order(batch, enumerate(files, 1), model.workers)
 
 
-def _expand(path: Path, out: PathLike | None) -> list[Path]:
+def _expand(model: Model, path: Path, out: PathLike | None) -> list[Path]:
     if not path.is_dir():
         return [path]
     found = find_files(path, images.SUFFIXES)
     if out and (pictures := Path(out).resolve()) != path.resolve():
         found = [file for file in found if file.parent.resolve() != pictures]
+    announce(model, len(found), DISTILL)
     return found or [path]
 
 

@@ -5,14 +5,14 @@ import os
 import re
 import signal
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cabwatch.api.watching import Source, Watcher, WatchSettings, find_sources
+from cabwatch.api.loading import as_recognizer
+from cabwatch.api.watching import Source, Watcher, WatchSettings, announce_wait, find_sources
 from cabwatch.errors import InputError
 from cabwatch.media import live
 from cabwatch.media.cards import Drive, sample_digest
@@ -23,9 +23,9 @@ from cabwatch.report.drive import Recording, write_index, write_report
 from cabwatch.report.footage import Footage
 from cabwatch.report.journal import Journal, Summary
 from cabwatch.report.pages import PAGE
-from cabwatch.runtime.model import Model, as_recognizer
+from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Recognizer
-from cabwatch.storage import PathLike
+from cabwatch.storage import PathLike, free_name
 
 Listener = Callable[[str, Event], None]
 
@@ -50,7 +50,6 @@ def record(
     """
     settings, out = settings or WatchSettings(), Path(out)
     given = [sources] if isinstance(sources, str | os.PathLike | int) else sources
-    recognizer = as_recognizer(model, settings.threads)
     found = find_sources(given, settings)
     if (clips or annotate) and not all(isinstance(source, Drive) for source in found):
         raise InputError("--clips and --annotate read the footage again, so they need files.")
@@ -58,6 +57,7 @@ def record(
         case [Drive(segments=[only])] if only.error:
             raise InputError(f"{only.path}: {only.error}")
 
+    recognizer = as_recognizer(model, settings.threads, settings.alerts)
     watchers = [Watcher(source, recognizer, settings) for source in found]
     summaries = [_summary(watcher, note) for watcher in watchers]
     folders = [out] if len(found) == 1 else [out / name for name in _folder_names(summaries)]
@@ -66,6 +66,8 @@ def record(
             journal.check_free(folder, summary.identity)
         if len(found) > 1 and not any(out.glob(f"*/{journal.SUMMARY}")):
             journal.check_free(out, None)
+
+    announce_wait(found, recognizer, settings)
 
     def run(index: int) -> Recording | None:
         watcher, folder = watchers[index], folders[index]
@@ -127,7 +129,7 @@ def _summary(watcher: Watcher, note: str | None) -> Summary:
         sources=names,
         model=model.folder.resolve().name if isinstance(model, Model) else type(model).__name__,
         settings={
-            "rate": settings.rate,
+            "rate": watcher.rate,
             "region": watcher.region and str(watcher.region),
             "mirror": settings.mirror,
             "stream": settings.stream,
@@ -151,15 +153,10 @@ def _identity(drive: Drive) -> str:
 
 
 def _folder_names(summaries: Sequence[Summary]) -> Iterator[str]:
-    used: Counter[str] = Counter({PAGE: 1})
+    taken = {PAGE}
     for summary in summaries:
         stem = Path(summary.name).stem if summary.identity else summary.name.split("://")[-1]
-        name = base = re.sub(r"[^\w.-]+", "_", stem).strip("._")[:80] or "drive"
-        while used[name.casefold()]:
-            used[base.casefold()] += 1
-            name = f"{base}-{used[base.casefold()]}"
-        used[name.casefold()] += 1
-        yield name
+        yield free_name(re.sub(r"[^\w.-]+", "_", stem).strip("._")[:80] or "drive", taken)
 
 
 def _stop(watchers: Sequence[Watcher]) -> None:

@@ -4,15 +4,16 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from cabwatch.api.loading import ModelLike, load
 from cabwatch.api.watching import Watcher, WatchSettings
 from cabwatch.data.spans import Span, find_annotations, read_spans
 from cabwatch.errors import InputError, Problem
 from cabwatch.evaluation.events import EventScores, Marked, tally
-from cabwatch.evaluation.split_names import SplitName
+from cabwatch.evaluation.split_names import name_split
 from cabwatch.media.cards import find_drives
 from cabwatch.progress import log, warn_of
 from cabwatch.report.evaluation import write_evaluation
-from cabwatch.runtime.model import Model, ModelLike, load
+from cabwatch.runtime.model import Model
 from cabwatch.storage import PathLike
 
 
@@ -25,7 +26,8 @@ def evaluate_videos(
     include_seen: bool = False,
 ) -> EventScores:
     """Watch the videos in a CSV of video, start, end and label. Unmarked time counts as safe."""
-    model, settings = load(model), settings or WatchSettings()
+    settings = settings or WatchSettings()
+    model = load(model, settings.threads, settings=settings.alerts)
     read = read_spans(find_annotations(Path(annotations)) or Path(annotations))
     if read.problems:  # Without its row, a true alert would be counted as false.
         raise InputError("\n".join(map(str, read.problems[:10])) + "\nCorrect or remove the rows.")
@@ -49,14 +51,13 @@ def evaluate_videos(
                 for span in spans
                 if span.start >= watcher.end
             ]
-            alerting = watcher.alerts.alerting(model.classes, model.safe_class)
+            alerting = watcher.alerts.alerting(model.classes, model.safe_class, model.quiet)
             tallies.append(tally(events, marked[video], alerting, watcher.end))
     warn_of(problems)
     if not tallies:
         raise InputError(f"{read.source} names no video that can be read and is of a new driver.")
 
-    apart = training.drivers and all(span.driver for span in read.spans)
-    split: SplitName = "unseen drivers" if apart else "drivers may overlap"
+    split = name_split(training, {s.driver for s in read.spans if not training.knows(s.driver)})
     scores = EventScores.of(tallies, "includes seen" if include_seen else split, problems)
     if out is not None:
         write_evaluation(scores, model.folder.resolve().name, read.source, Path(out))

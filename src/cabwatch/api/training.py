@@ -1,29 +1,30 @@
 """From labelled frames to a model folder."""
 
-import hashlib
 import importlib
-import os
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
-from typing import get_args
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from cabwatch import behaviours
+from cabwatch.api.labelled import read_labelled
+from cabwatch.api.loading import ModelLike, load
+from cabwatch.api.making import Workshop, check_counts, settings_of
 from cabwatch.data import fingerprints, splits
-from cabwatch.data.dataset import Dataset
-from cabwatch.data.reading import DataLike, read_dataset
-from cabwatch.errors import InputError, needs_extra
+from cabwatch.data.dataset import Dataset, drivers_of
+from cabwatch.data.footage import Cutter
+from cabwatch.data.reading import DataLike
+from cabwatch.errors import InputError
+from cabwatch.media.view import RegionLike
 from cabwatch.methods import METHODS
 from cabwatch.progress import log, warn_of
-from cabwatch.report.model_card import CARD, write_model_card
-from cabwatch.runtime import manifest
-from cabwatch.runtime.graph import thread_count
-from cabwatch.runtime.model import Model, load
-from cabwatch.storage import PathLike, whole
-from cabwatch.training.job import Job
+from cabwatch.runtime.manifest import Training
+from cabwatch.runtime.model import Model
+from cabwatch.storage import PathLike
+from cabwatch.training.job import Origin
 
-_MODEL_FILES = {manifest.MANIFEST, manifest.STATISTICS, manifest.WEIGHTS, CARD}
-_MODEL_FILES |= set(map(manifest.graph_file, get_args(manifest.GraphName)))
+_WORTH_A_TEACHER = 600
 
 
 def train(
@@ -39,19 +40,26 @@ def train(
     shots: int | None = None,
     epochs: int | None = None,
     backbone: str | None = None,
+    teacher: ModelLike | bool = True,
+    region: RegionLike | None = None,
+    stream: int | None = None,
     seed: int = 0,
     threads: int | None = None,
     force: bool = False,
 ) -> Model:
-    """Train a model and save it at `out`. Called again after a kill, it resumes."""
-    out = Path(out)
+    """Train a model on labelled frames or a CSV of spans in videos, and save it at `out`.
+
+    `edge` learns from a `teacher`: a model, none for False, or by default an `accurate` one that
+    is trained first, unless `epochs` is given or the frames are few. Called again after a kill,
+    it resumes.
+    """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    if seed < 0 or any(count is not None and count < 1 for count in (shots, epochs)):
-        raise InputError("The shots and the epochs must be 1 or more, and the seed 0 or more.")
-    _check_out(out, force)
-
-    dataset = read_dataset(data)
+    check_counts(seed, shots=shots, epochs=epochs)
+    workshop = Workshop(out, force, threads)
+    dataset = read_labelled(
+        data, Cutter(workshop.frames, region, stream, workshop.threads), safe_class
+    )
     test, validation = splits.driver_list(test_drivers), splits.driver_list(validation_drivers)
     splits.select_drivers(dataset, [*test, *validation])
     dataset = fingerprints.verify(dataset, threads)
@@ -64,43 +72,79 @@ def train(
         split = splits.few_shot(split, shots, seed)
     _check_classes(dataset, split)
 
-    with needs_extra("train"):
-        import torch
-
-        from cabwatch.training.saving import save
-
-        module = importlib.import_module(METHODS[method])
-
-    settings = {"seed": seed, "shots": shots, "binary": binary, "safe_class": named_safe}
-    work = out.resolve().with_name(f"{out.resolve().name}.checkpoints")
-    identity = _identity(split, (method, seed, epochs, backbone, module.RECIPE))
-    job = Job(split, dataset.classes, work / identity, seed, epochs, backbone)
-    job.checkpoints.mkdir(parents=True, exist_ok=True)
+    if method != "edge" and not isinstance(teacher, bool):
+        raise InputError("Only `edge` learns from a teacher.")
+    tutor = None if isinstance(teacher, bool) else load(teacher, threads)
+    if tutor:
+        _check_teacher(tutor, dataset.classes, split)
+    workshop.start_torch(seed)
     log.info(splits.describe(split))
+    if shots and method == "edge":
+        log.info("From so few frames, `--method accurate` learns far more.")
 
-    torch.set_num_threads(thread_count(threads))
-    torch.manual_seed(seed)
+    sides = map(drivers_of, (split.train, split.validation, split.test))
+    origin = Origin(
+        method,
+        dataset.classes,
+        safe,
+        {"seed": seed, "shots": shots, "binary": binary, "safe_class": named_safe},
+        Training(split.kind, len(split.used), *sides),  # type: ignore[arg-type]
+        fingerprints.stack(split.used),
+    )
+    if (
+        method == "edge"
+        and teacher is True
+        and epochs is None
+        and len(split.used) > _WORTH_A_TEACHER
+    ):
+        log.info("First `accurate` is trained, to teach `edge`. --no-teacher skips that.")
+        place = workshop.job(split, dataset.classes, "teacher", seed=seed).checkpoints / "teacher"
+        if not place.exists():
+            own = replace(origin, method="accurate")
+            _make(Workshop(place, False, threads), split, own, seed=seed)
+        tutor = load(place, threads)
+    if tutor:
+        origin = _inherit(origin, tutor)
+    return _make(
+        workshop, split, origin, seed=seed, epochs=epochs, backbone=backbone, teacher=tutor
+    )
+
+
+def _make(workshop: Workshop, split: splits.Split, origin: Origin, **options: Any) -> Model:
+    from cabwatch.training.calibrating import calibrate
+
+    module = importlib.import_module(METHODS[origin.method])
+    job = workshop.job(split, origin.classes, (origin.method, module.RECIPE), **options)
+    workshop.start_torch(job.seed)
     trained = module.train(job)
-    with whole(out) as draft:
-        save(draft, trained, job, method, safe, settings)
-        write_model_card(draft)
-        _check_out(out, force)
-        if out.exists():  # What else a person keeps there, such as a report, stays.
-            ours = {os.fspath(out): _MODEL_FILES}
-            shutil.copytree(out, draft, True, lambda at, _: ours.get(at, ()), dirs_exist_ok=True)
-    shutil.rmtree(job.checkpoints)
-    if not any(work.iterdir()):
-        work.rmdir()
-    return load(out, threads)
+    origin = replace(origin, settings=origin.settings | settings_of(trained))
+    return workshop.finish(trained.network, calibrate(trained, job), origin)
 
 
-def _check_out(out: Path, force: bool) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    if not any((out / name).exists() for name in (manifest.MANIFEST, manifest.STATISTICS)):
-        raise InputError(f"{out} exists, and is not a model folder. Choose another --out.")
-    if not force:
-        raise InputError(f"{out} already holds a model. Choose another --out, or pass --force.")
+def _check_teacher(teacher: Model, classes: Sequence[str], split: splits.Split) -> None:
+    if missing := [name for name in classes if name not in teacher.classes]:
+        raise InputError(f"The teacher {teacher.folder} has no class {', '.join(missing)}.")
+    training = teacher.manifest.training
+    known = [d for d in drivers_of(split.test) if training.knows(d) or training.adapted_to(d)]
+    if known or fingerprints.equals(fingerprints.stack(split.test), teacher.fingerprints).any():
+        raise InputError(
+            f"The teacher {teacher.folder} has seen {', '.join(known) or 'some test frames'}, so "
+            "its pupil could not be tested on them. Train it with the same --test-drivers."
+        )
+
+
+def _inherit(origin: Origin, teacher: Model) -> Origin:
+    """What the teacher has seen counts as seen by its pupil."""
+    own, theirs = origin.training, teacher.manifest.training
+    drivers = dict.fromkeys((*theirs.drivers, *theirs.validation_drivers, *theirs.adapted_drivers))
+    training = replace(
+        own,
+        drivers=(*own.drivers, *(driver for driver in drivers if not own.knows(driver))),
+        unnamed_drivers=theirs.unnamed_drivers or (theirs.frames > 0 and not drivers),
+    )
+    prints = np.unique(np.concatenate([origin.fingerprints, teacher.fingerprints]), axis=0)
+    settings = origin.settings | {"taught_by": teacher.manifest.method}
+    return replace(origin, settings=settings, training=training, fingerprints=prints)
 
 
 def _find_safe(dataset: Dataset, given: str | None) -> str:
@@ -116,11 +160,3 @@ def _check_classes(dataset: Dataset, split: splits.Split) -> None:
             f"No frame of {', '.join(sorted(missing))} is left to train on: all are held out. "
             "Hold out other drivers, or add frames."
         )
-
-
-def _identity(split: splits.Split, settings: object) -> str:
-    """A name that changes with anything that would change the trained weights."""
-    digest = hashlib.sha256(repr(settings).encode())
-    for part in (split.train, split.validation):
-        digest.update(repr([(frame.fingerprint, frame.label) for frame in part]).encode())
-    return digest.hexdigest()[:16]

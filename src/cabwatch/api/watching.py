@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cabwatch.api.loading import as_recognizer
+from cabwatch.api.waiting import DISTILL, announce
 from cabwatch.data.speed import SpeedLog, find_speed_log
 from cabwatch.errors import InputError, Problem
 from cabwatch.media.cards import Drive, Segment, find_drives
@@ -18,7 +20,8 @@ from cabwatch.monitor.monitor import Monitor
 from cabwatch.monitor.settings import AlertSettings, SettingsLike
 from cabwatch.progress import log, progress
 from cabwatch.runtime.graph import thread_count
-from cabwatch.runtime.model import Model, as_recognizer
+from cabwatch.runtime.manifest import RATE, ZERO_SHOT
+from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Recognizer
 from cabwatch.storage import PathLike
 
@@ -32,8 +35,8 @@ _PICTURE_WIDTH = 320
 @dataclass(frozen=True)
 class WatchSettings:
     alerts: SettingsLike = None
-    rate: float = 5.0
-    """Frames analysed a second."""
+    rate: float | None = None
+    """Frames analysed a second. By default the model's own: 5, or 2 for zero-shot."""
     region: RegionLike | None = None
     mirror: bool = False
     stream: int | None = None
@@ -46,7 +49,7 @@ class WatchSettings:
     """For decoding. By default, as many as the model has."""
 
     def __post_init__(self) -> None:
-        if not all(0 < value < math.inf for value in (self.rate, self.duration or 1)):
+        if not all(given is None or 0 < given < math.inf for given in (self.rate, self.duration)):
             raise InputError("The rate and the duration must be numbers above 0.")
         if isinstance(self.include, str):
             object.__setattr__(self, "include", (self.include,))
@@ -62,7 +65,7 @@ class Moment:
 
 
 def watch(
-    source: PathLike | int, model: Recognizer | PathLike, **settings: object
+    source: PathLike | int, model: Recognizer | PathLike = ZERO_SHOT, **settings: object
 ) -> Iterator[Event]:
     """Yield the events of a video, a folder of videos, a URL or a webcam.
 
@@ -71,9 +74,11 @@ def watch(
     logged as a warning; if nothing can be, `InputError` is raised.
     """
     chosen = WatchSettings(**settings)  # type: ignore[arg-type]
-    recognizer, frames = as_recognizer(model, chosen.threads), 0
+    sources = find_sources([source], chosen)
+    recognizer, frames = as_recognizer(model, chosen.threads, chosen.alerts), 0
     problems: list[Problem] = []
-    for found in find_sources([source], chosen):
+    announce_wait(sources, recognizer, chosen)
+    for found in sources:
         watcher = Watcher(found, recognizer, chosen)
         for moment in watcher:
             yield from (event for event in moment.events if watcher.live or not event.ongoing)
@@ -90,6 +95,13 @@ def find_sources(sources: Sequence[PathLike | int], settings: WatchSettings) -> 
     cameras = [name for name in names if is_url(name) or is_webcam(name)]
     paths = [Path(name) for name in names if name not in cameras]
     return [*find_drives(paths, settings.include, settings.stream), *cameras]
+
+
+def announce_wait(sources: Sequence[Source], model: Recognizer, settings: WatchSettings) -> None:
+    if isinstance(model, Model):
+        limit, rate = settings.duration or math.inf, settings.rate or model.manifest.rate
+        seconds = sum(min(one.duration, limit) for one in sources if isinstance(one, Drive))
+        announce(model, seconds * rate, f"A --rate below {rate:g} shortens that, and {DISTILL}")
 
 
 @dataclass
@@ -110,7 +122,9 @@ class Watcher:
 
     def __post_init__(self) -> None:
         settings, alerts = self.settings, AlertSettings.of(self.settings.alerts)
-        self.alerts = replace(alerts, max_gap=max(alerts.max_gap, 2.5 / settings.rate))
+        own_rate = self.model.manifest.rate if isinstance(self.model, Model) else RATE
+        self.rate = settings.rate or own_rate
+        self.alerts = replace(alerts, max_gap=max(alerts.max_gap, 2.5 / self.rate))
         self.region = None if settings.region is None else Region.of(settings.region)
         inherited = self.model.threads if isinstance(self.model, Model) else None
         self.threads = thread_count(settings.threads or inherited)
@@ -153,7 +167,7 @@ class Watcher:
                     self.warnings.append(Problem(str(segment.path), None, f"{video.damage}."))
 
     def _footage(self, video: Video, start: float, speed: SpeedLog | None) -> Iterator[Moment]:
-        for picture in video.pictures(self.settings.rate, self.threads):
+        for picture in video.pictures(self.rate, self.threads):
             if self.stopping or start + picture.t > self._limit:
                 return
             if start + picture.t > self._last:  # Segments may overlap.
@@ -174,7 +188,7 @@ class Watcher:
             self._note(redact(source), error.cause)
 
     def _camera(self, camera: Camera) -> Iterator[Moment]:
-        interval, due, opened = 1 / self.settings.rate, time.monotonic(), time.monotonic()
+        interval, due, opened = 1 / self.rate, time.monotonic(), time.monotonic()
         while not self.stopping and time.monotonic() - opened < self._limit:
             time.sleep(min(0.25, max(0.0, due - time.monotonic())))
             if time.monotonic() < due:

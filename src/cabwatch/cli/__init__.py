@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from cabwatch.cli import bench, demo, evaluate, inspect, predict, train, watch
+from cabwatch.cli import (
+    adapt,
+    bench,
+    demo,
+    distill,
+    evaluate,
+    inspect,
+    predict,
+    sample,
+    train,
+    watch,
+)
 from cabwatch.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +35,9 @@ for command in (
     train.train,
     evaluate.evaluate,
     inspect.inspect,
+    sample.sample,
+    adapt.adapt,
+    distill.distill,
     bench.bench,
 ):
     app.command()(command)

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import BadParameter, Exit, Option
 
 import cabwatch
 from cabwatch.cli import options
@@ -14,10 +14,7 @@ if TYPE_CHECKING:
 
 def evaluate(
     model: options.ModelFolder,
-    data: Annotated[
-        Path,
-        Argument(metavar="DATA", help="Labelled frames, or a CSV of video, start, end and label."),
-    ],
+    data: options.DataOrSpans,
     as_json: options.Json = False,
     fast: options.Fast = False,
     out: Annotated[Path | None, Option(help="A folder for the HTML report.")] = None,
@@ -27,7 +24,7 @@ def evaluate(
     ] = False,
     threads: options.Threads = None,
     alerts: options.Alerts = None,
-    rate: options.Rate = 5.0,
+    rate: options.Rate = None,
     region: options.Region = None,
     mirror: options.Mirror = False,
     stream: options.Stream = None,
@@ -35,7 +32,7 @@ def evaluate(
     """Score a model on drivers that it has not seen."""
     from cabwatch.data.spans import find_annotations
 
-    loaded = cabwatch.load(model, threads, fast)
+    loaded = cabwatch.load(model, threads, fast, alerts)
     if annotations := find_annotations(data):
         if drivers:
             raise BadParameter("--drivers is for frames, and DATA is a list of spans.")
@@ -46,8 +43,8 @@ def evaluate(
         (print_json if as_json else _print_events)(scores)
         failed = bool(scores.problems)
     else:
-        if alerts or region or mirror or stream is not None:
-            raise BadParameter("--settings, --region, --mirror and --stream are for videos.")
+        if region or mirror or stream is not None:
+            raise BadParameter("--region, --mirror and --stream are for videos.")
         result = cabwatch.evaluate(loaded, data, out, drivers=drivers, include_seen=include_seen)
         (print_json if as_json else _print_frames)(result)
         failed = False

@@ -5,7 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+ModelFolder = Annotated[str, Argument(metavar="MODEL", help="A model folder, or zero-shot.")]
+Model = Annotated[str, Option(metavar="FOLDER", help="A model folder, or zero-shot.")]
+Footage = Annotated[
+    list[Path], Argument(metavar="FOOTAGE...", help="Videos, images, or folders of them.")
+]
+DataOrSpans = Annotated[
+    Path, Argument(metavar="DATA", help="Labelled frames, or a CSV of video, start, end and label.")
+]
 Data = Annotated[
     Path,
     Argument(metavar="DATA", help="Class folders, a CSV list, or a folder that holds such a list."),
@@ -14,8 +21,11 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Fast = Annotated[bool, Option("--fast", help="A smaller frame: quicker, and less accurate.")]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all]")]
 
-Alerts = Annotated[Path | None, Option("--settings", help="A TOML file of alert settings.")]
-Rate = Annotated[float, Option(min=0.01, metavar="HZ", help="Frames analysed a second.")]
+Alerts = Annotated[Path | None, Option("--settings", help="A TOML file of alerts and behaviours.")]
+Rate = Annotated[
+    float | None,
+    Option(min=0.01, metavar="HZ", help="Frames analysed a second. [default: 5; zero-shot: 2]"),
+]
 Region = Annotated[
     str | None,
     Option(metavar="X,Y,W,H", help="The driver's part of the view, in pixels or fractions."),
@@ -24,3 +34,12 @@ Mirror = Annotated[
     bool, Option("--mirror", help="The wheel is on the other side than in training.")
 ]
 Stream = Annotated[int | None, Option(min=0, help="Which video track, counting from 0.")]
+Include = Annotated[
+    list[str] | None, Option(metavar="PATTERN", help="Take only such files from folders.")
+]
+MaxFrames = Annotated[int, Option(min=1, help="The most frames for the model to look at.")]
+
+Epochs = Annotated[int | None, Option(min=1, help="[default: the method's own]")]
+Backbone = Annotated[str | None, Option(help="A timm model's name or folder.")]
+Seed = Annotated[int, Option(min=0)]
+ReplaceModel = Annotated[bool, Option("--force", help="Replace the model at --out.")]

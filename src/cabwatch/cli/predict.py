@@ -15,11 +15,12 @@ def predict(
     as_json: options.Json = False,
     fast: options.Fast = False,
     out: Annotated[Path | None, Option(help="A folder for pictures of where it looked.")] = None,
+    settings: options.Alerts = None,
     threads: options.Threads = None,
 ) -> None:
     """Name the behaviour in each image."""
     failed = False
-    for result in cabwatch.predict(cabwatch.load(model, threads, fast), paths, out):
+    for result in cabwatch.predict(cabwatch.load(model, threads, fast, settings), paths, out):
         file, seen = str(result.file), result.prediction
         failed |= seen is None
         if seen is None and as_json:

@@ -3,7 +3,10 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cabwatch.runtime.model import Model
 
 
 def print_json(result: Any) -> None:
@@ -21,3 +24,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def print_saved(model: "Model") -> None:
+    manifest, accuracy = model.manifest, model.settings.validation_accuracy
+    print(f"Saved {model.folder}: {manifest.method}, {manifest.parameters:,} parameters.")
+    if accuracy is not None:
+        print(f"{manifest.validation_meaning}: {accuracy:.1%}")

@@ -5,6 +5,7 @@ from typer import BadParameter, Option
 
 import cabwatch
 from cabwatch.cli import options
+from cabwatch.cli.printing import print_saved
 from cabwatch.methods import METHODS
 
 
@@ -15,7 +16,7 @@ def _known(method: str) -> str:
 
 
 def train(
-    data: options.Data,
+    data: options.DataOrSpans,
     out: Annotated[Path, Option(help="The model folder to make.")],
     method: Annotated[str, Option(callback=_known, help=f"{', '.join(METHODS)}.")] = "edge",
     test_drivers: Annotated[str, Option(metavar="A,B", help="Drivers to keep out.")] = "",
@@ -28,11 +29,19 @@ def train(
     safe_class: Annotated[str | None, Option(help="The class that means safe driving.")] = None,
     binary: Annotated[bool, Option("--binary", help="Only safe and distracted.")] = False,
     shots: Annotated[int | None, Option(min=1, help="Use this many frames a class.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="[default: the method's own]")] = None,
-    backbone: Annotated[str | None, Option(help="A timm model's name or folder.")] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
+    epochs: options.Epochs = None,
+    backbone: options.Backbone = None,
+    teacher: Annotated[
+        str | None, Option(metavar="MODEL", help="For edge. [default: accurate, trained first]")
+    ] = None,
+    no_teacher: Annotated[
+        bool, Option("--no-teacher", help="Train edge alone: quicker, and less accurate.")
+    ] = False,
+    region: options.Region = None,
+    stream: options.Stream = None,
+    seed: options.Seed = 0,
     threads: options.Threads = None,
-    force: Annotated[bool, Option("--force", help="Replace the model at --out.")] = False,
+    force: options.ReplaceModel = False,
 ) -> None:
     """Train a model on labelled frames. Run it again to resume."""
     model = cabwatch.train(
@@ -47,10 +56,11 @@ def train(
         shots=shots,
         epochs=epochs,
         backbone=backbone,
+        teacher=not no_teacher and (teacher or True),
+        region=region,
+        stream=stream,
         seed=seed,
         threads=threads,
         force=force,
     )
-    split, accuracy = model.manifest.training.split, model.settings.validation_accuracy
-    print(f"Saved {out}: {method}, {model.manifest.parameters:,} parameters.")
-    print(f"Validation accuracy, split by {split}: {accuracy:.1%}")
+    print_saved(model)

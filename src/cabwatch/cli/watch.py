@@ -20,16 +20,17 @@ def watch(
             metavar="SOURCE...", help="Videos, folders, RTSP or HTTP URLs, or a webcam's number."
         ),
     ],
-    model: Annotated[Path, Option(help="A model folder.")],
-    out: Annotated[Path, Option(help="A folder for the events and the report.")],
+    out: Annotated[
+        Path | None,
+        Option(help="A folder for the events and the report. [default: runs/drives/NAME]"),
+    ] = None,
+    model: options.Model = "zero-shot",
     alerts: options.Alerts = None,
-    rate: options.Rate = 5.0,
+    rate: options.Rate = None,
     region: options.Region = None,
     mirror: options.Mirror = False,
     stream: options.Stream = None,
-    include: Annotated[
-        list[str] | None, Option(metavar="PATTERN", help="Take only such files from folders.")
-    ] = None,
+    include: options.Include = None,
     duration: Annotated[
         float | None, Option(min=0.01, metavar="SECONDS", help="Stop after this much of a source.")
     ] = None,
@@ -56,7 +57,9 @@ def watch(
     settings = cabwatch.WatchSettings(
         alerts, rate, region, mirror, stream, include or (), duration, threads
     )
-    loaded = cabwatch.load(model, threads, fast)
+    first = Path(sources[0])
+    out = out or Path("runs/drives", first.resolve().stem if first.exists() else "live")
+    loaded = cabwatch.load(model, threads, fast, alerts) if fast else model
     recordings = cabwatch.record(
         sources, loaded, out, settings, clips=clips, annotate=annotate, force=force, on_event=show
     )

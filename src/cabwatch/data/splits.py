@@ -29,6 +29,11 @@ class Split:
     kind: SplitKind
     """What is kept on one side: a driver, a group of near-duplicates, or just a frame."""
 
+    @property
+    def used(self) -> tuple[Frame, ...]:
+        """The frames that train or validate, each once."""
+        return tuple(dict.fromkeys((*self.train, *self.validation)))
+
 
 def split(
     dataset: Dataset,
@@ -42,8 +47,8 @@ def split(
     if by_frame:
         if test_drivers or validation_drivers:
             raise InputError("A split by frame cannot also hold drivers out. Choose one.")
-        rest, test = _hold_out(dataset.frames, range(len(dataset)), random)
-        return Split(*_hold_out(rest, range(len(rest)), random), test, "frame")
+        rest, test = hold_out(dataset.frames, range(len(dataset)), random)
+        return Split(*hold_out(rest, range(len(rest)), random), test, "frame")
 
     test, rest = _take(dataset.frames, select_drivers(dataset, test_drivers), "test")
     named = select_drivers(dataset, validation_drivers)
@@ -61,10 +66,10 @@ def split(
                 f"{dataset.source}: {left} left to train on, and another is needed to validate on. "
                 "Add drivers, or pass --split-by-frame for a model of this driver alone."
             )
-        train, validation = _hold_out(rest, [frame.driver for frame in rest], random)
+        train, validation = hold_out(rest, [frame.driver for frame in rest], random)
     else:
         groups = fingerprints.near_duplicate_groups(fingerprints.stack(rest))
-        train, validation = _hold_out(rest, groups.tolist(), random)
+        train, validation = hold_out(rest, groups.tolist(), random)
     return Split(train, validation, test, "driver" if dataset.drivers else "similarity")
 
 
@@ -101,11 +106,11 @@ def few_shot(split: Split, shots: int, seed: int) -> Split:
     held = round(HELD_OUT_SHARE * shots) or 1
     if shots <= held:
         raise InputError("--shots must be 2 or more: one frame a class goes to validation.")
-    train = _draw(split.train, shots - held, seed)
-    return Split(train, _draw(split.validation, held, seed), split.test, split.kind)
+    train = draw(split.train, shots - held, seed)
+    return Split(train, draw(split.validation, held, seed), split.test, split.kind)
 
 
-def _draw(frames: Sequence[Frame], shots: int, seed: int) -> tuple[Frame, ...]:
+def draw(frames: Sequence[Frame], shots: int, seed: int) -> tuple[Frame, ...]:
     """Up to `shots` frames of each class, spread over as many drivers as there are."""
     taken: Counter[tuple[str, str | None]] = Counter()
     ranked = defaultdict(list)
@@ -143,7 +148,7 @@ def _apart_from(frames: Sequence[Frame], held_out: Sequence[Frame], part: str) -
     return _where(frames, ~leaks)
 
 
-def _hold_out(
+def hold_out(
     frames: Sequence[Frame], groups: Sequence[Hashable], random: np.random.Generator
 ) -> tuple[tuple[Frame, ...], tuple[Frame, ...]]:
     """Hold out a share of the groups, but never the last one that has some class."""

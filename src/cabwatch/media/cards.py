@@ -72,18 +72,21 @@ def find_drives(
     return [drive for segments in cameras.values() for drive in _join(segments)]
 
 
+def included(files: Iterable[Path], folder: Path, include: Sequence[str]) -> list[Path]:
+    """The files below `folder` that match one of the patterns, if there are any."""
+    patterns = [pattern.casefold() for pattern in include or ["*"]]
+    names = {f: f.relative_to(folder).as_posix().casefold() for f in files if not _is_ours(f)}
+    return [
+        file
+        for file, name in names.items()
+        if any(fnmatch.fnmatchcase(name, p) or Path(name).match(p) for p in patterns)
+    ]
+
+
 def _videos_at(path: Path, include: Sequence[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = [file for file in find_files(path, SUFFIXES) if not _is_ours(file)]
-    if include:
-        patterns = [pattern.casefold() for pattern in include]
-        names = {file: file.relative_to(path).as_posix().casefold() for file in found}
-        found = [
-            file
-            for file, name in names.items()
-            if any(fnmatch.fnmatchcase(name, p) or Path(name).match(p) for p in patterns)
-        ]
+    found = included(find_files(path, SUFFIXES), path, include)
     if not found:
         matching = f" that match {', '.join(include)}" if include else ""
         raise InputError(f"{path} holds no videos{matching}.")

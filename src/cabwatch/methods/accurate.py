@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from cabwatch.errors import InputError
+from cabwatch.methods import parts
+from cabwatch.runtime.manifest import Manifest
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.loop import fit
-from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
+from cabwatch.training.network import Network, Normalise, scene_grid, transformer
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 RECIPE = Recipe(
@@ -22,18 +23,16 @@ GRID = (3, 4)
 FROZEN_BLOCKS = 4
 KEPT_PATCHES = 0.5
 RATE_DECAY = 0.85
+FEW_FRAMES = 600
 
 
 class Accurate(Network):
     cells: Tensor
 
-    def __init__(self, backbone: str, classes: int) -> None:
+    def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
         super().__init__()
         self.size = SIZE
-        self.vit = vit = pretrained(backbone, img_size=SIZE, num_classes=0)
-        if type(vit).__name__ != "VisionTransformer":
-            raise InputError(f"`accurate` needs a plain vision transformer; {backbone} is not one.")
-        vit.requires_grad_(False)
+        self.vit = vit = transformer(backbone, SIZE, weights)
         vit.blocks[FROZEN_BLOCKS:].requires_grad_(True)
         self.normalise = Normalise(vit)
         self.register_buffer("cells", _cells(*vit.patch_embed.grid_size), persistent=False)
@@ -41,35 +40,41 @@ class Accurate(Network):
         self.head = nn.Linear((GRID[0] * GRID[1] + 1) * vit.embed_dim, classes)
         nn.init.zeros_(self.head.weight)
 
-    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
-        vit, prefix = self.vit, self.vit.num_prefix_tokens
-        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self.normalise(frames))))
-        tokens = vit.blocks[:FROZEN_BLOCKS](tokens)
-        scene = scene_grid(
-            tokens[:, prefix:].transpose(1, 2).unflatten(2, vit.patch_embed.grid_size)
-        )
+    def features(self, frames: Tensor) -> Tensor:
+        return self._late(self._early(frames))[0]
 
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.head(self.dropout(self.features(frames)))
+
+    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
+        early = self._early(frames)
+        pooled, patches = self._late(early)
+        logits = self.head(pooled)
+        early = early[:, self.vit.num_prefix_tokens :].transpose(1, 2)
+        scene = scene_grid(early.unflatten(2, self.vit.patch_embed.grid_size))
+        return logits, scene, pooled.norm(dim=1), self._saliency(patches, logits)
+
+    def _early(self, frames: Tensor) -> Tensor:
+        vit = self.vit
+        tokens = vit.norm_pre(vit._pos_embed(vit.patch_embed(self.normalise(frames))))
+        return vit.blocks[:FROZEN_BLOCKS](tokens)
+
+    def _late(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The class token and each cell's mean, flattened; and the patches."""
+        vit, prefix = self.vit, self.vit.num_prefix_tokens
         cells = self.cells[None]
         if self.training:
             # The frozen blocks have spread each patch's content to its neighbours, so the tuned
             # ones can learn from a random half of them, in half the time.
             patches = len(self.cells)
-            kept = torch.rand(len(frames), patches).argsort()[:, : int(patches * KEPT_PATCHES)]
+            kept = torch.rand(len(tokens), patches).argsort()[:, : int(patches * KEPT_PATCHES)]
             chosen = tokens[:, prefix:].take_along_dim(kept[..., None], dim=1)
             tokens, cells = torch.cat([tokens[:, :prefix], chosen], dim=1), self.cells[kept]
         tokens = vit.norm(vit.blocks[FROZEN_BLOCKS:](tokens))
 
         weights = (cells / cells.sum(dim=1, keepdim=True).clamp(min=1)).transpose(1, 2)
         pooled = torch.cat([tokens[:, :1], weights @ tokens[:, prefix:]], dim=1)
-        logits = self.head(self.dropout(pooled.flatten(1)))
-        if self.training:
-            return (logits,)
-        return (
-            logits,
-            scene,
-            pooled.flatten(1).norm(dim=1),
-            self._saliency(tokens[:, prefix:], logits),
-        )
+        return pooled.flatten(1), tokens[:, prefix:]
 
     def _saliency(self, patches: Tensor, logits: Tensor) -> Tensor:
         """What each patch adds to the likely classes' logits: (frames, rows, columns)."""
@@ -91,4 +96,11 @@ def _cells(rows: int, columns: int) -> Tensor:
 
 def train(job: Job) -> Trained:
     backbone = job.backbone or BACKBONE
+    if len(job.split.used) <= FEW_FRAMES and job.epochs is None:
+        return parts.train(job, backbone)
     return fit(Accurate(backbone, len(job.classes)), backbone, job, RECIPE)
+
+
+def blank(manifest: Manifest) -> Network:
+    kind = Accurate if "epochs" in manifest.settings else parts.Parts
+    return kind(manifest.settings["backbone"], len(manifest.classes), weights=False)

@@ -1,8 +1,9 @@
 """Any timm backbone, fine-tuned whole: the usual approach, for comparison."""
 
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from cabwatch.errors import InputError
+from cabwatch.runtime.manifest import Manifest
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.loop import fit
 from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
@@ -14,12 +15,22 @@ _GENTLE_RATE = 0.05
 
 
 class Baseline(Network):
-    def __init__(self, backbone: str, classes: int) -> None:
+    def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
         super().__init__()
-        self.backbone = pretrained(backbone, num_classes=classes, drop_rate=0.3)
+        self.backbone = pretrained(backbone, weights, num_classes=classes, drop_rate=0.3)
         self.normalise = Normalise(self.backbone)
         self.size = tuple(self.backbone.pretrained_cfg["input_size"][1:])
-        self._robust = any(isinstance(module, torch.nn.BatchNorm2d) for module in self.modules())
+        self._robust = any(isinstance(module, nn.BatchNorm2d) for module in self.modules())
+
+    @property
+    def head(self) -> nn.Linear:  # type: ignore[override]
+        if not isinstance(head := self.backbone.get_classifier(), nn.Linear):
+            raise InputError("This backbone's classifier is not linear, so it cannot be adapted.")
+        return head
+
+    def features(self, frames: Tensor) -> Tensor:
+        maps = self.backbone.forward_features(self.normalise(frames))
+        return self.backbone.forward_head(maps, pre_logits=True)
 
     def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
         images = self.normalise(frames)
@@ -36,5 +47,10 @@ class Baseline(Network):
 
 def train(job: Job) -> Trained:
     backbone = job.backbone or BACKBONE
-
     return fit(Baseline(backbone, len(job.classes)), backbone, job, RECIPE)
+
+
+def blank(manifest: Manifest) -> Network:
+    network = Baseline(manifest.settings["backbone"], len(manifest.classes), weights=False)
+    network.size = manifest.graphs["default"].size
+    return network

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from cabwatch.errors import InputError
+from cabwatch.runtime.manifest import Manifest
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.loop import fit
@@ -18,15 +19,16 @@ from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 RECIPE = Recipe(epochs=40, learning_rate=1.5e-3, augmentation=Augmentation(splice=0.7, cut_mix=0.5))
-# Whole cells of the last feature map, and a 640 x 480 JPEG's quarter scale.
-SIZE, FAST_SIZE = (160, 192), (120, 160)
+TAUGHT = Recipe(epochs=24, learning_rate=1.5e-3, lessons=0.5, augmentation=Augmentation(splice=0.7))
+# The fast size is a 640 x 480 JPEG's quarter scale.
+SIZE, FAST_SIZE = (144, 192), (120, 160)
 
 
 class Edge(Network):
-    def __init__(self, backbone: str, classes: int) -> None:
+    def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
         super().__init__()
         self.size, self.fast_size = SIZE, FAST_SIZE
-        trunk = pretrained(backbone, drop_path_rate=0.1)
+        trunk = pretrained(backbone, weights, drop_path_rate=0.1)
         if not all(hasattr(trunk, part) for part in ("conv_stem", "bn1", "blocks")):
             raise InputError(f"`edge` needs a MobileNet or an EfficientNet; {backbone} is neither.")
         _fold_normalisation(trunk)
@@ -43,8 +45,11 @@ class Edge(Network):
         self.stem.eval()
         return self
 
+    def features(self, frames: Tensor) -> Tensor:
+        return _peaks(self.late(self._middle(frames)))
+
     def forward(self, frames: Tensor) -> Tensor:
-        return self.head(self.dropout(_peaks(self.late(self._middle(frames)))))
+        return self.head(self.dropout(self.features(frames)))
 
     def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
         middle = self._middle(frames)
@@ -75,4 +80,10 @@ def _fold_normalisation(trunk: Any) -> None:
 
 def train(job: Job) -> Trained:
     backbone = job.backbone or BACKBONE
-    return fit(Edge(backbone, len(job.classes)), backbone, job, RECIPE)
+    return fit(Edge(backbone, len(job.classes)), backbone, job, TAUGHT if job.teacher else RECIPE)
+
+
+def blank(manifest: Manifest) -> Network:
+    network = Edge(manifest.settings["backbone"], len(manifest.classes), weights=False)
+    network.size = manifest.graphs["default"].size
+    return network

@@ -1,6 +1,7 @@
 """Frames in, events out: for a program that owns the camera."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from cabwatch.monitor.events import Event
 from cabwatch.monitor.freezing import FreezeDetector
 from cabwatch.monitor.policy import Policy
 from cabwatch.monitor.settings import AlertSettings, SettingsLike
-from cabwatch.runtime.model import as_recognizer
+from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Prediction, Recognizer
 from cabwatch.storage import PathLike
 
@@ -34,14 +35,16 @@ class Monitor:
         region: RegionLike | None = None,
         mirror: bool = False,
     ) -> None:
-        self.model = model = as_recognizer(model)
+        self.model = model = model if isinstance(model, Recognizer) else Model(Path(model))
         self.prediction: Prediction | None = None
         """For the latest frame."""
         self._region = None if region is None else Region.of(region)
         self._mirror = mirror
         self._names = {n: behaviours.other_side(n) if mirror else n for n in model.classes}
         classes, safe = list(self._names.values()), self._names[model.safe_class]
-        self._policy = Policy(classes, safe, AlertSettings.of(settings))
+        quiet = [self._names[name] for name in model.quiet] if isinstance(model, Model) else []
+        self._policy = Policy(classes, safe, AlertSettings.of(settings), quiet)
+        self._predict = model.follow() if isinstance(model, Model) else model.predict
         self._freezing = FreezeDetector()
         self._origin: float | None = None
 
@@ -56,7 +59,7 @@ class Monitor:
         if self._region:
             pixels = self._region.crop(pixels)
         small = resize(pixels, self.model.size)
-        seen = self.model.predict(np.ascontiguousarray(small[:, ::-1]) if self._mirror else small)
+        seen = self._predict(np.ascontiguousarray(small[:, ::-1]) if self._mirror else small)
         if self._mirror:  # In a mirror, a right hand looks like a left one.
             own_hands = {self._names[name]: share for name, share in seen.probabilities.items()}
             seen = Prediction.of(own_hands, seen.cannot_see)

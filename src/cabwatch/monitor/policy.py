@@ -24,10 +24,12 @@ class Policy:
     _alerts: Alerts
     _held: list[Event]
 
-    def __init__(self, classes: Sequence[str], safe: str, settings: AlertSettings) -> None:
+    def __init__(
+        self, classes: Sequence[str], safe: str, settings: AlertSettings, quiet: Sequence[str] = ()
+    ) -> None:
         self._settings = settings
         self._behaviours = [name for name in classes if name != safe]
-        self._long_after = settings.alerting(classes, safe)
+        self._long_after = settings.alerting(classes, safe, quiet)
         self._t = 0.0
         self._unseen: Event | None = None
         self._restart(0.0)

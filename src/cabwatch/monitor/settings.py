@@ -6,7 +6,15 @@ from dataclasses import field
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, ValidationError
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    StringConstraints,
+    ValidationError,
+)
 from pydantic.dataclasses import dataclass
 
 from cabwatch import behaviours as names
@@ -15,6 +23,10 @@ from cabwatch.storage import PathLike, read_text
 
 _CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
 Probability = Annotated[float, Field(gt=0, lt=1)]
+Phrases = Annotated[
+    tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],
+    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given),
+]
 
 
 @dataclass(frozen=True, config=_CHECKED)
@@ -22,6 +34,10 @@ class BehaviourSettings:
     alert: bool = True
     long_after: PositiveFloat | None = None
     """Replaces the general `long_after` for this behaviour."""
+    describe: Phrases = ()
+    """Adds the behaviour to the zero-shot model. Each phrase ends "a driver ..."."""
+    margin: float = 0.0
+    """Raise this to have a described behaviour found less readily."""
 
 
 @dataclass(frozen=True, config=_CHECKED)
@@ -61,15 +77,25 @@ class AlertSettings:
         except ValidationError as error:
             raise InputError(f"{settings}: {explain(error)}.") from error
 
-    def alerting(self, classes: Sequence[str], safe: str) -> dict[str, float]:
-        """The classes that can raise an alert, each with its time to a `long` one."""
+    @property
+    def described(self) -> dict[str, BehaviourSettings]:
+        return {name: own for name, own in self.behaviours.items() if own.describe}
+
+    def alerting(
+        self, classes: Sequence[str], safe: str, quiet: Sequence[str] = ()
+    ) -> dict[str, float]:
+        """The classes that can raise an alert, each with its time to a `long` one.
+
+        A model's `quiet` classes cannot, unless these settings name them.
+        """
         known = {names.key(name) for name in classes}
         if unknown := [name for name in self.behaviours if names.key(name) not in known]:
+            advice = " Only the zero-shot model, loaded with these settings, reads `describe`."
             raise InputError(
                 f"The settings name {', '.join(unknown)}, which the model does not know. "
-                f"Its classes are {', '.join(classes)}."
+                f"Its classes are {', '.join(classes)}.{advice if self.described else ''}"
             )
-        chosen = {name: BehaviourSettings(alert=False) for name in names.TOLERATED}
+        chosen = {names.key(n): BehaviourSettings(alert=False) for n in (*names.TOLERATED, *quiet)}
         chosen |= {names.key(name): own for name, own in self.behaviours.items()}
         each = {name: chosen.get(names.key(name), BehaviourSettings()) for name in classes}
         return {

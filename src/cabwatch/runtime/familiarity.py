@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _DIRECTIONS = 48
+_WIDER_BY = 4
 _FOLDS = 8
 _QUANTILE = 0.98
 _MARGIN = 1.05
@@ -35,6 +36,19 @@ class Familiarity:
         directions = axes[:kept].T * np.sqrt(variances[:kept] / (variances[:kept] + noise))
         scale = 1 / (spread * np.sqrt(noise * len(mean)))
         return cls(*(np.ascontiguousarray(part, np.float32) for part in (mean, scale, directions)))
+
+    @classmethod
+    def of_every_view(cls, features: int) -> "Familiarity":
+        return cls(*(np.zeros(shape, np.float32) for shape in (features, features, (features, 1))))
+
+    def widened(self, scenes: np.ndarray) -> "Familiarity":
+        """This, and also forgiving the main ways in which `scenes` differ from it."""
+        standard, known = (scenes - self.mean) * self.scale, np.linalg.qr(self.directions)[0]
+        _, lengths, axes = np.linalg.svd(standard - standard @ known @ known.T, full_matrices=False)
+        variances = lengths[:_WIDER_BY] ** 2 / len(scenes)
+        added = axes[:_WIDER_BY].T * np.sqrt(variances / (variances + 1 / len(self.mean)))
+        directions = np.ascontiguousarray(np.hstack([self.directions, added]), np.float32)
+        return Familiarity(self.mean, self.scale, directions)
 
     def distance(self, scenes: np.ndarray) -> np.ndarray:
         """The Mahalanobis distance of each of (frames, features): near 1 for a training frame."""

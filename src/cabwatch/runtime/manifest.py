@@ -18,6 +18,8 @@ FORMAT = 1
 MANIFEST = "model.json"
 STATISTICS = "statistics.safetensors"
 WEIGHTS = "weights.safetensors"
+RATE = 5.0
+ZERO_SHOT = "zero-shot"
 
 GraphName = Literal["default", "fast"]
 
@@ -35,7 +37,13 @@ class GraphSettings:
     temperature: PositiveFloat
     unfamiliar_beyond: PositiveFloat
     empty_below: float
-    validation_accuracy: float
+    validation_accuracy: float | None
+    crops: bool = False
+    """Its saliency is a map of the driver, and a wide view is cropped to that."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.height, self.width
 
 
 @dataclass(frozen=True)
@@ -45,17 +53,24 @@ class Training:
     drivers: tuple[str, ...]
     validation_drivers: tuple[str, ...]
     test_drivers: tuple[str, ...]
+    adapted_drivers: tuple[str, ...] = ()
+    """Drivers of whom it has seen a few frames, and on whose others it may be scored."""
+    unnamed_drivers: bool = False
+    """It was adapted or distilled on frames that do not say who is driving."""
 
     def knows(self, driver: str | None) -> bool:
         """Whether this driver trained or validated the model."""
         return driver is not None and driver_key(driver) in self._known
+
+    def adapted_to(self, driver: str | None) -> bool:
+        return driver is not None and driver_key(driver) in map(driver_key, self.adapted_drivers)
 
     @cached_property
     def _known(self) -> set[str]:
         return set(map(driver_key, (*self.drivers, *self.validation_drivers)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False))
 class Manifest:
     method: str
     classes: tuple[str, ...]
@@ -66,12 +81,24 @@ class Manifest:
     settings: dict[str, Any]
     sha256: dict[str, str]
     """Of each file that prediction reads."""
+    quiet: tuple[str, ...] = ()
+    """Classes that it names too loosely to raise an alert."""
+    rate: PositiveFloat = RATE
+    """Frames a second that `watch` analyses, unless told otherwise."""
 
     def __post_init__(self) -> None:
         if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):
             raise ValueError("classes must differ from one another, and include safe_class")
         if "default" not in self.graphs:
             raise ValueError("there is no default graph")
+
+    @property
+    def validation_meaning(self) -> str:
+        if "adapted" in self.settings:
+            return "Accuracy on the adapted drivers' held-out frames"
+        if "teacher" in self.settings:
+            return "Agreement with the teacher on held-out footage"
+        return f"Validation accuracy, split by {self.training.split}"
 
     def class_for(self, label: str) -> str | None:
         """The class that a data set's label means, if the model has one."""
@@ -89,9 +116,9 @@ class Manifest:
         path = folder / MANIFEST
         if not path.is_file():
             cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
-            raise InputError(
-                f"{folder} is not a model folder: {cause}. `cabwatch train` makes one."
-            )
+            built_in = str(folder) == ZERO_SHOT
+            way = f'Pass cabwatch.load("{folder}")' if built_in else "`cabwatch train` makes one"
+            raise InputError(f"{folder} is not a model folder: {cause}. {way}.")
         try:
             fields = TypeAdapter(dict[str, Any]).validate_json(read_text(path))
             if isinstance(version := fields.get("format"), int) and version > FORMAT:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -12,17 +12,18 @@ import safetensors.numpy
 
 from cabwatch.errors import InputError
 from cabwatch.media.images import ImageLike, prepare
-from cabwatch.media.resizing import Pixels, Size
+from cabwatch.media.resizing import Pixels, Size, resize
 from cabwatch.runtime.familiarity import Familiarity
+from cabwatch.runtime.framing import Framing
 from cabwatch.runtime.graph import Graph, Outputs, thread_count
 from cabwatch.runtime.manifest import MANIFEST, STATISTICS, GraphName, Manifest, damaged, graph_file
-from cabwatch.runtime.recognizer import Prediction, Recognizer
+from cabwatch.runtime.recognizer import Prediction
 from cabwatch.runtime.visibility import obstruction
-from cabwatch.storage import PathLike
 
 # A graph of fewer bytes gains from batches, and loses by waking threads for one frame.
 _SMALL = 10_000_000
 _BATCH = 4
+_CROP_ZOOM = 4
 
 
 class Model:
@@ -38,7 +39,9 @@ class Model:
         if name not in manifest.graphs:
             raise InputError(f"{folder} has no fast graph. Leave --fast out, or train `edge`.")
         self.settings = manifest.graphs[name]
-        self.size: Size = (self.settings.height, self.settings.width)
+        self.quiet = manifest.quiet
+        zoom = _CROP_ZOOM if self.settings.crops else 1
+        self.size: Size = (self.settings.height * zoom, self.settings.width * zoom)
 
         statistics = safetensors.numpy.load(self._read(STATISTICS))
         self.fingerprints: np.ndarray = statistics["fingerprints"]
@@ -48,17 +51,27 @@ class Model:
         )
 
         graph = {one: self._read(graph_file(one)) for one in manifest.graphs}[name]
-        self._small_graph = graph if len(graph) < _SMALL else None
-        self.graph = Graph(graph, 1 if self._small_graph else self.threads)
-        self.workers = self.threads if self._small_graph else 1
+        self.is_small = len(graph) < _SMALL
+        self._small_graph = graph if self.is_small and not self.settings.crops else None
+        self.graph = Graph(graph, 1 if self.is_small else self.threads)
+        self.workers = self.threads if self.is_small else 1
         """How many frames to predict side by side, to use `threads` cores."""
-        if self.graph.shapes != (list(self.size), len(self.classes)):
+        if self.graph.shapes != (list(self.settings.size), len(self.classes)):
             raise damaged(folder / MANIFEST, f"its size or classes do not fit {graph_file(name)}")
 
     def predict(self, frame: ImageLike) -> Prediction:
         """Classify a path, encoded bytes, a PIL image or an RGB array."""
-        pixels = prepare(frame, self.size)
-        return self.interpret([pixels], self.graph(pixels[None]))[0]
+        return self._examine(prepare(frame, self.size))[0]
+
+    def follow(self) -> Callable[[Pixels], Prediction]:
+        """Like `predict`, for one camera's frames in order."""
+        return Framing(self.look) if self.settings.crops else self.predict
+
+    def look(self, pixels: Pixels) -> tuple[Prediction, np.ndarray]:
+        """One pass over the whole of a frame, and its saliency."""
+        pixels = resize(pixels, self.settings.size)
+        outputs = self.graph(pixels[None])
+        return self.interpret([pixels], outputs)[0], outputs.saliency[0]
 
     def examine(self, frames: Sequence[Pixels]) -> list[tuple[Prediction, np.ndarray]]:
         """Classify frames that are already of the model's size, and give their saliency."""
@@ -67,28 +80,35 @@ class Model:
             batch = frames[len(results) : len(results) + _BATCH]
             if len(batch) == _BATCH and self._batched:
                 outputs = self._batched(np.stack(batch))
+                results += zip(self.interpret(batch, outputs), outputs.saliency, strict=True)
             else:
-                batch, outputs = batch[:1], self.graph(batch[0][None])
-            results += zip(self.interpret(batch, outputs), outputs.saliency, strict=True)
+                results.append(self._examine(batch[0]))
         return results
 
     def interpret(self, frames: Sequence[Pixels], outputs: Outputs) -> list[Prediction]:
         """The last step of `predict`: calibrate the graph's outputs, and judge each view."""
         temperature = self.settings.temperature
         odd_views = self.familiarity.distance(outputs.scene) > self.settings.unfamiliar_beyond
-        odd_views |= outputs.strength < self.settings.empty_below
+        empty_seats = outputs.strength < self.settings.empty_below
         predictions = []
         # Plain Python: on ten numbers it is several times as fast as numpy.
-        for pixels, logits, is_odd in zip(frames, outputs.logits.tolist(), odd_views, strict=True):
+        rows = zip(frames, outputs.logits.tolist(), odd_views, empty_seats, strict=True)
+        for pixels, logits, is_odd, is_empty in rows:
             top = max(logits)
             odds = [math.exp((logit - top) / temperature) for logit in logits]
             total = sum(odds)
             probabilities = {
                 name: odd / total for name, odd in zip(self.classes, odds, strict=True)
             }
-            reason = obstruction(pixels) or ("unfamiliar" if is_odd else None)
-            predictions.append(Prediction.of(probabilities, reason))
+            doubt = "unfamiliar" if is_odd else "no_driver" if is_empty else None
+            predictions.append(Prediction.of(probabilities, obstruction(pixels) or doubt))
         return predictions
+
+    def _examine(self, pixels: Pixels) -> tuple[Prediction, np.ndarray]:
+        if not self.settings.crops:
+            return self.look(pixels)
+        framing = Framing(self.look)
+        return framing(pixels), np.asarray(framing.person)
 
     @cached_property
     def _batched(self) -> Graph | None:
@@ -103,18 +123,3 @@ class Model:
         if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
             raise damaged(path, f"it does not match its checksum in {MANIFEST}")
         return content
-
-
-ModelLike = Model | PathLike
-
-
-def load(model: ModelLike, threads: int | None = None, fast: bool = False) -> Model:
-    """Open a model folder, to run on `threads` cores (all of them by default).
-
-    With `fast`, an `edge` model takes a smaller frame: quicker, and a little less accurate.
-    """
-    return model if isinstance(model, Model) else Model(Path(model), threads, fast)
-
-
-def as_recognizer(model: Recognizer | PathLike, threads: int | None = None) -> Recognizer:
-    return model if isinstance(model, Recognizer) else load(model, threads)

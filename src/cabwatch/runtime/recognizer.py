@@ -14,7 +14,7 @@ class Prediction:
     confidence: float
     probabilities: dict[str, float]
     cannot_see: str | None = None
-    """`dark`, `covered` or `unfamiliar`."""
+    """`dark`, `covered`, `unfamiliar` or `no_driver`."""
 
     @classmethod
     def of(cls, probabilities: dict[str, float], cannot_see: str | None = None) -> "Prediction":

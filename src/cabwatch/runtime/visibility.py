@@ -10,10 +10,11 @@ ADVICE = {
     "frozen": "The picture has stopped changing. Restart the camera, and check its cable.",
     "no_signal": "There is no video. Check the camera's power, its connection and its card.",
     "unfamiliar": (
-        "The view is unlike the model's training frames, or the seat is empty. Aim the camera as "
-        "it was in training, pick the driver out with --region, pass --mirror for right-hand "
-        "drive, or train on frames from this cab."
+        "The view is unlike the model's training frames. Aim the camera as it was in training, "
+        "pick the driver out with --region, pass --mirror for right-hand drive, or fit the model "
+        "to this cab with `cabwatch adapt`."
     ),
+    "no_driver": "No driver is in view. Aim the camera at the seat, or pick it out with --region.",
 }
 
 _GRID = (32, 24)

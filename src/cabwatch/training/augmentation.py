@@ -63,6 +63,12 @@ class Augmentation:
         return cv2.multiply(pixels, cv2.resize(light, pixels.shape[1::-1]), dtype=cv2.CV_8U)
 
 
+SAME_VIEW = Augmentation(
+    degrees=4, zoom=(0.95, 1.05), shift=0.06, stretch=0, shading=0.15, degrade=0.3, erase=0
+)
+"""The camera has slipped a little, or the light has changed."""
+
+
 def splice(first: Pixels, second: Pixels, random: np.random.Generator) -> Pixels:
     """Join two frames along a random soft seam.
 

@@ -1,7 +1,8 @@
 """Frames as batches of tensors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,18 +10,29 @@ from torch import Tensor
 
 from cabwatch.data.dataset import Frame
 from cabwatch.media.images import prepare
-from cabwatch.media.resizing import Size
+from cabwatch.media.resizing import Pixels, Size
+from cabwatch.progress import progress
 from cabwatch.training.augmentation import Augmentation, cut_mix, splice
 
+_BATCH = 8
 _CACHE_BYTES = 800_000_000
 _SOURCE_HEIGHT = 240
+
+
+class Lesson(NamedTuple):
+    """Two frames, the number of the seam that joins them, and each class's share of the result."""
+
+    first: Frame
+    second: Frame
+    seam: int
+    shares: Tensor
 
 
 class Batches:
     """Decodes on demand and keeps what fits in a fixed cache, so a data set may exceed memory."""
 
     def __init__(self, classes: Sequence[str], size: Size) -> None:
-        self._numbers = {name: number for number, name in enumerate(classes)}
+        self._classes = classes
         # Augmentation zooms in, so it starts from more pixels than the network takes.
         scale = max(1, _SOURCE_HEIGHT / size[0])
         source = (round(size[0] * scale), round(size[1] * scale))
@@ -28,7 +40,7 @@ class Batches:
         self._source = lru_cache(capacity)(partial(prepare, size=source))
 
     def labels(self, frames: Sequence[Frame]) -> Tensor:
-        return torch.tensor([self._numbers[frame.label] for frame in frames])
+        return class_numbers(frames, self._classes)
 
     def augmented(
         self,
@@ -47,15 +59,48 @@ class Batches:
                     pixels, self._source(alike[int(random.integers(len(alike)))].path), random
                 )
             views.append(augment(pixels, size, random))
-        pure = torch.eye(len(self._numbers))[self.labels(frames)]
+        pure = torch.eye(len(self._classes))[self.labels(frames)]
         mixed, targets = np.stack(views), pure.clone()
         for index in np.flatnonzero(random.random(len(frames)) < augment.cut_mix):
             share = cut_mix(mixed[index], views[index - 1], random)
             targets[index].lerp_(pure[index - 1], share)
         return torch.from_numpy(mixed), targets
 
-    def plain(self, frames: Sequence[Frame], size: Size, batch_size: int) -> Iterator[Tensor]:
-        """The frames exactly as inference sees them."""
-        for start in range(0, len(frames), batch_size):
-            batch = frames[start : start + batch_size]
-            yield torch.from_numpy(np.stack([prepare(frame.path, size) for frame in batch]))
+    def joined(self, first: Frame, second: Frame, seam: int) -> Pixels:
+        pixels = self._source(first.path), self._source(second.path)
+        return splice(*pixels, np.random.default_rng(seam))
+
+    def taught(
+        self,
+        lessons: Sequence[Lesson],
+        size: Size,
+        augment: Augmentation,
+        random: np.random.Generator,
+    ) -> tuple[Tensor, Tensor]:
+        views = [augment(self.joined(*lesson[:3]), size, random) for lesson in lessons]
+        return torch.from_numpy(np.stack(views)), torch.stack([one.shares for one in lessons])
+
+
+def class_numbers(frames: Sequence[Frame], classes: Sequence[str]) -> Tensor:
+    return torch.tensor([classes.index(frame.label) for frame in frames], dtype=torch.long)
+
+
+@torch.no_grad()
+def read_batches(
+    run: Callable[[Tensor], Tensor],
+    frames: Sequence[Frame],
+    size: Size,
+    title: str,
+    vary: Callable[[Pixels], Pixels] | None = None,
+) -> Tensor:
+    """What `run` gives for each frame, as inference sees it or after `vary`."""
+    results = torch.empty(0)
+    with progress(title, len(frames)) as advance:
+        for start in range(0, len(frames), _BATCH):
+            pixels = [prepare(frame.path, size) for frame in frames[start : start + _BATCH]]
+            result = run(torch.from_numpy(np.stack(list(map(vary, pixels)) if vary else pixels)))
+            if not start:
+                results = torch.empty(len(frames), *result.shape[1:])
+            results[start : start + _BATCH] = result
+            advance(len(pixels))
+    return results

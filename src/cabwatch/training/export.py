@@ -26,7 +26,8 @@ class _AllOutputs(nn.Module):
 
 def export(network: Network, frames: np.ndarray) -> bytes:
     """The graph, checked on `frames`: at least two of (height, width, 3)."""
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in ("torch.onnx", "onnxscript"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(

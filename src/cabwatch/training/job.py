@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cabwatch.data.splits import Split
-from cabwatch.runtime.manifest import GraphName
+from cabwatch.runtime.manifest import RATE, GraphName, Training
+from cabwatch.runtime.model import Model
 from cabwatch.training.augmentation import Augmentation
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Job:
     seed: int = 0
     epochs: int | None = None
     backbone: str | None = None
+    teacher: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Recipe:
     """The length of the last phase, on training and validation frames, as a share of `epochs`."""
     min_steps: int = 200
     """A small data set gets more epochs, to reach this many steps."""
+    lessons: float = 0.0
+    """The share of each batch that the job's teacher has labelled."""
     augmentation: Augmentation = field(default_factory=Augmentation)
 
 
@@ -45,6 +49,21 @@ class Recipe:
 class Trained:
     network: "Network"
     backbone: str
-    recipe: Recipe
+    recipe: Any
+    """A dataclass of the settings that were used."""
     validation_logits: dict[GraphName, np.ndarray]
     """At each size, from before the network learnt from any validation frame."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a model is, and what it has seen."""
+
+    method: str
+    classes: tuple[str, ...]
+    safe_class: str
+    settings: dict[str, Any]
+    training: Training
+    fingerprints: np.ndarray
+    quiet: tuple[str, ...] = ()
+    rate: float = RATE

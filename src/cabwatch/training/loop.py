@@ -17,9 +17,10 @@ from cabwatch.errors import InputError
 from cabwatch.media.resizing import Size
 from cabwatch.progress import log, progress
 from cabwatch.storage import whole
-from cabwatch.training.batches import Batches
+from cabwatch.training.batches import Batches, Lesson, read_batches
 from cabwatch.training.job import Job, Recipe, Trained
 from cabwatch.training.network import Network
+from cabwatch.training.teaching import lessons
 
 _CHECKPOINT_SECONDS = 30
 _WARM_UP = 0.15
@@ -38,13 +39,14 @@ def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
     recipe = replace(recipe, epochs=job.epochs or max(recipe.epochs, enough))
     batches = Batches(job.classes, network.size)
     network.to(memory_format=torch.channels_last)
+    taught = lessons(job.teacher, job, batches) if job.teacher and recipe.lessons else []
 
-    main = _Phase("Training", network, job, recipe, batches, train, validation)
+    main = _Phase("Training", network, job, recipe, batches, train, validation, taught)
     main.run()
     logits = {name: main.logits(size).numpy() for name, size in network.sizes.items()}
     if epochs := round(recipe.refit * recipe.epochs):
         short = replace(recipe, epochs=epochs, learning_rate=recipe.learning_rate * _REFIT_RATE)
-        _Phase("Refitting", network, job, short, batches, (*train, *validation), ()).run()
+        _Phase("Refitting", network, job, short, batches, (*train, *validation), (), taught).run()
     return Trained(network.eval(), backbone, recipe, logits)
 
 
@@ -75,9 +77,12 @@ class _Phase:
         batches: Batches,
         frames: Sequence[Frame],
         validation: Sequence[Frame],
+        taught: Sequence[Lesson],
     ) -> None:
         self.title, self.network, self.recipe, self.batches = title, network, recipe, batches
         self.frames, self.validation = frames, validation
+        held_out = set(validation)
+        self.lessons = [lesson for lesson in taught if lesson.first not in held_out]
         self.by_class = {name: [f for f in frames if f.label == name] for name in job.classes}
         extremes = (network.fast_size or network.size, network.size)
         self.sizes = [
@@ -111,11 +116,9 @@ class _Phase:
         if state.best_weights:
             self.network.load_state_dict(state.best_weights)
 
-    @torch.no_grad()
     def logits(self, size: Size) -> Tensor:
         """For the validation frames."""
-        plain = self.batches.plain(self.validation, size, self.recipe.batch_size)
-        return torch.cat([self.network.eval()(frames) for frames in plain])
+        return read_batches(self.network.eval(), self.validation, size, "Validating")
 
     def _learn(self, frames: Sequence[Frame]) -> None:
         random = np.random.default_rng([*self.seed, 1, self.state.step])
@@ -127,7 +130,14 @@ class _Phase:
         self.network.train()
         size = self.sizes[random.integers(len(self.sizes))]
         augment = self.recipe.augmentation
-        views, targets = self.batches.augmented(frames, self.by_class, size, augment, random)
+        count = int(self.recipe.lessons * len(frames)) if self.lessons else 0
+        views, targets = self.batches.augmented(
+            frames[count:], self.by_class, size, augment, random
+        )
+        if count:
+            chosen = [self.lessons[n] for n in random.integers(len(self.lessons), size=count)]
+            more, shares = self.batches.taught(chosen, size, augment, random)
+            views, targets = torch.cat([views, more]), torch.cat([targets, shares])
         logits = self.prepared(views)
         loss = cross_entropy(logits, targets, label_smoothing=self.recipe.label_smoothing)
         if not loss.isfinite():

@@ -1,5 +1,6 @@
 """What the loop and the exporter need of a network."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from torch import Tensor, nn
 from cabwatch.errors import InputError
 from cabwatch.media.resizing import Size
 from cabwatch.runtime.manifest import GraphName
+from cabwatch.storage import read_text
+
+_SMALL_PARAMETERS = 6_000_000
 
 
 class Network(nn.Module):
@@ -18,6 +22,20 @@ class Network(nn.Module):
     size: Size
     fast_size: Size | None = None
     """A smaller frame that the same weights are also trained for, and exported at."""
+    head: nn.Linear
+    """Turns `features` into the logits."""
+    crops = False
+    """Its saliency is a map of the driver, to crop a wide view by."""
+
+    @property
+    def tunable(self) -> bool:
+        """Whether more than its head can be trained."""
+        return sum(parameter.requires_grad for parameter in self.parameters()) > 2
+
+    @property
+    def cheap_views(self) -> int:
+        """How many frames it gets through in a few seconds."""
+        return 240 if sum(p.numel() for p in self.parameters()) < _SMALL_PARAMETERS else 30
 
     @property
     def sizes(self) -> dict[GraphName, Size]:
@@ -26,6 +44,9 @@ class Network(nn.Module):
 
     def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
         """The fields of `runtime.graph.Outputs`, in their order."""
+        raise NotImplementedError
+
+    def features(self, frames: Tensor) -> Tensor:
         raise NotImplementedError
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -63,14 +84,29 @@ def scene_grid(features: Tensor) -> Tensor:
     return nn.functional.avg_pool2d(features, window, stride).flatten(1)
 
 
-def pretrained(name: str, **options: Any) -> Any:
+def pretrained(name: str, weights: bool = True, **options: Any) -> Any:
     """A timm model by its name, its hub id, or a folder with `config.json` and its weights."""
     source = f"local-dir:{name}" if Path(name).is_dir() else name.removeprefix("timm/")
     try:
-        return timm.create_model(source, pretrained=True, **options)
+        return timm.create_model(source, pretrained=weights, **options)
     except Exception as error:  # timm and the hub client raise many kinds, with no common base.
         raise InputError(
             f"Cannot load the backbone {name}: {str(error).strip().splitlines()[0]}\n"
             "Check its name and the network, or download it from huggingface.co/timm elsewhere "
             "and pass its folder as --backbone."
         ) from error
+
+
+def transformer(name: str, size: Size, weights: bool = True) -> Any:
+    """A plain vision transformer, frozen and with no classifier."""
+    vit = pretrained(name, weights, img_size=size, num_classes=0)
+    if type(vit).__name__ != "VisionTransformer":
+        raise InputError(f"`accurate` needs a plain vision transformer; {name} is not one.")
+    return vit.requires_grad_(False)
+
+
+def architecture(name: str) -> str:
+    """The name from which timm builds the same network again, on any computer."""
+    if Path(name).is_dir():
+        return str(json.loads(read_text(Path(name) / "config.json"))["architecture"])
+    return Path(name).name

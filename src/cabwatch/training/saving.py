@@ -1,64 +1,37 @@
-"""Writing a model folder."""
+"""Writing a model folder, and reading its network back for further training."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import safetensors.numpy
 import safetensors.torch
-import torch
+from safetensors import SafetensorError
 
-from cabwatch.data import fingerprints
-from cabwatch.data.dataset import Frame, drivers_of
-from cabwatch.evaluation.calibration import fit_temperature
-from cabwatch.media.images import prepare
-from cabwatch.media.resizing import Size
-from cabwatch.progress import log, track
+from cabwatch.errors import InputError
 from cabwatch.runtime import manifest
-from cabwatch.runtime.familiarity import Familiarity, empty_below, unfamiliar_beyond
-from cabwatch.runtime.graph import Graph, Outputs
-from cabwatch.training.augmentation import Augmentation
-from cabwatch.training.export import export
-from cabwatch.training.job import Job, Trained
+from cabwatch.runtime.familiarity import Familiarity
+from cabwatch.runtime.manifest import GraphName, GraphSettings
+from cabwatch.training.job import Origin
+from cabwatch.training.network import Network
 
-_CHECKED_FRAMES = 16
-_SCENE_FRAMES = 600
-# What still counts as the same view: the camera has slipped a little, or the light has changed.
-_SAME_VIEW = Augmentation(
-    degrees=4, zoom=(0.95, 1.05), shift=0.06, stretch=0, shading=0.15, degrade=0.3, erase=0
-)
+
+@dataclass(frozen=True)
+class Exported:
+    graph: bytes
+    settings: GraphSettings
+    familiarity: Familiarity
 
 
 def save(
-    folder: Path, trained: Trained, job: Job, method: str, safe: str, settings: dict[str, Any]
+    folder: Path, network: Network, graphs: Mapping[GraphName, Exported], origin: Origin
 ) -> None:
-    """Export, check and calibrate the network, and write it to a new `folder`."""
-    network, split = trained.network, job.split
-    used = (*split.train, *split.validation)
-    random = np.random.default_rng(job.seed)
-    sample = [used[index] for index in random.permutation(len(used))[:_SCENE_FRAMES]]
-    by_driver = len(drivers_of(sample)) > 1
-    owners = [frame.driver if by_driver else frame.path for frame in sample]
-    labels = np.array([job.classes.index(frame.label) for frame in split.validation])
-
-    log.info("Exporting to ONNX, and checking the graph against the network.")
-    files, graphs, statistics = {}, {}, {"fingerprints": fingerprints.stack(used)}
-    for name, size in network.sizes.items():
-        checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
-        files[manifest.graph_file(name)] = graph = export(network, checked)
-        seen = _survey(Graph(graph, torch.get_num_threads()), size, sample, random)
-        statistics |= {f"{name}.{part}": v for part, v in vars(Familiarity.fit(seen.scene)).items()}
-        logits = trained.validation_logits[name]
-        graphs[name] = manifest.GraphSettings(
-            *size,
-            temperature=fit_temperature(logits, labels),
-            unfamiliar_beyond=unfamiliar_beyond(seen.scene, owners),
-            empty_below=empty_below(seen.strength),
-            validation_accuracy=float((logits.argmax(axis=1) == labels).mean()),
-        )
+    """Write a new `folder`."""
+    statistics = {"fingerprints": origin.fingerprints}
+    for name, one in graphs.items():
+        statistics |= {f"{name}.{part}": value for part, value in vars(one.familiarity).items()}
+    files = {manifest.graph_file(name): one.graph for name, one in graphs.items()}
     files[manifest.STATISTICS] = safetensors.numpy.save(statistics)
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     folder.mkdir()
@@ -66,29 +39,19 @@ def save(
         (folder / file).write_bytes(content)
 
     manifest.Manifest(
-        method=method,
-        classes=job.classes,
-        safe_class=safe,
+        **{name: value for name, value in vars(origin).items() if name != "fingerprints"},
         parameters=sum(parameter.numel() for parameter in network.parameters()),
-        graphs=graphs,
-        training=manifest.Training(
-            split=split.kind,
-            frames=len(used),
-            drivers=drivers_of(split.train),
-            validation_drivers=drivers_of(split.validation),
-            test_drivers=drivers_of(split.test),
-        ),
-        settings=settings | {"backbone": Path(trained.backbone).name} | asdict(trained.recipe),
+        graphs={name: one.settings for name, one in graphs.items()},
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     ).write(folder)
 
 
-def _survey(
-    graph: Graph, size: Size, frames: Sequence[Frame], random: np.random.Generator
-) -> Outputs:
-    """The graph's outputs for the frames, every other one varied."""
-    outputs = []
-    for index, frame in enumerate(track(frames, "Learning the view", len(frames))):
-        pixels = prepare(frame.path, size)
-        outputs.append(graph((_SAME_VIEW(pixels, size, random) if index % 2 else pixels)[None]))
-    return Outputs(*map(np.concatenate, zip(*outputs, strict=True)))
+def restore(blank: Network, folder: Path) -> Network:
+    path = folder / manifest.WEIGHTS
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Prediction does without it, but training needs it.")
+    try:
+        blank.load_state_dict(safetensors.torch.load_file(path))
+    except (SafetensorError, RuntimeError) as error:
+        raise manifest.damaged(path, "these are not its network's weights") from error
+    return blank.eval()

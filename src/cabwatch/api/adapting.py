@@ -1,0 +1,141 @@
+"""Fitting a model to a new driver or cab, from a few labelled frames."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from cabwatch import behaviours
+from cabwatch.api.labelled import read_labelled
+from cabwatch.api.loading import ModelLike, load
+from cabwatch.api.making import Workshop, check_counts
+from cabwatch.data import fingerprints, splits
+from cabwatch.data.dataset import Dataset, Frame, drivers_of
+from cabwatch.data.footage import Cutter
+from cabwatch.data.reading import DataLike
+from cabwatch.errors import InputError, needs_extra
+from cabwatch.media.images import prepare
+from cabwatch.media.view import RegionLike
+from cabwatch.methods import MODULES
+from cabwatch.progress import log, track, warn_of
+from cabwatch.runtime.framing import driver_region
+from cabwatch.runtime.manifest import Training
+from cabwatch.runtime.model import Model
+from cabwatch.storage import PathLike
+from cabwatch.training.job import Origin
+
+
+def adapt(
+    model: ModelLike,
+    data: DataLike,
+    out: PathLike,
+    *,
+    drivers: str | Sequence[str] = (),
+    shots: int = 30,
+    region: RegionLike | None = None,
+    stream: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    force: bool = False,
+) -> Model:
+    """Save at `out` a copy of `model` that is fitted to up to `shots` frames a class of `data`.
+
+    `data` is labelled frames, or a CSV of spans in videos. It need not have every class, and a
+    label that the model lacks becomes a new one.
+    """
+    check_counts(seed, shots=shots)
+    workshop = Workshop(out, force, threads)
+    parent = load(model, threads)
+    dataset = read_labelled(
+        data, Cutter(workshop.frames, region, stream, workshop.threads), parent.safe_class
+    )
+    frames = _frames(parent, dataset, splits.driver_list(drivers), shots, seed)
+    added = behaviours.in_order({frame.label for frame in frames} - set(parent.classes))
+    classes = (*parent.classes, *added)
+    if added:
+        log.info(f"New classes: {', '.join(added)}.")
+
+    workshop.start_torch(seed)
+    if parent.manifest.method not in MODULES:
+        raise InputError(f"{parent.folder}: a {parent.manifest.method} model cannot be adapted.")
+    with needs_extra("train"):
+        module = importlib.import_module(MODULES[parent.manifest.method])
+    from cabwatch.training import adapting, calibrating, heads, saving
+
+    network = saving.restore(module.blank(parent.manifest), parent.folder)
+    heads.widen(network.head, len(classes))
+    backbone = parent.manifest.settings["backbone"]
+    new_view = bool(parent.manifest.training.frames) and _is_new_view(parent, frames)
+    shown = _cropped(parent, frames, workshop.frames) if network.crops else frames
+    identity = ("adapt", parent.manifest.sha256)
+    if missing := [name for name in classes if name not in {frame.label for frame in frames}]:
+        fate = "will be missed in this new view" if new_view else "stays as the model knows it"
+        log.warning(f"There is no frame of {', '.join(missing)}, which {fate}.")
+    if new_view and network.tunable:
+        log.info("The view is new to the model, so the whole network is tuned.")
+        job = workshop.job(adapting.holding_one_out(shown, seed), classes, identity, seed=seed)
+        trained = adapting.tune(network, backbone, job, module.RECIPE)
+    else:
+        job = workshop.job(splits.Split((), shown, (), "frame"), classes, identity, seed=seed)
+        trained = adapting.correct(network, backbone, job)
+
+    known = None
+    if parent.manifest.training.frames and not new_view:
+        known = {name: Model(parent.folder, 1, name == "fast") for name in network.sizes}
+    origin = Origin(
+        parent.manifest.method,
+        classes,
+        parent.safe_class,
+        parent.manifest.settings | {"adapted": {"seed": seed} | asdict(trained.recipe)},
+        _training(parent.manifest.training, frames),
+        np.concatenate([parent.fingerprints, fingerprints.stack(frames)]),
+        parent.quiet,
+        parent.manifest.rate,
+    )
+    return workshop.finish(network, calibrating.calibrate(trained, job, known), origin)
+
+
+def _frames(
+    parent: Model, dataset: Dataset, drivers: Sequence[str], shots: int, seed: int
+) -> tuple[Frame, ...]:
+    """The frames to learn from, labelled in the model's terms."""
+    chosen = splits.select_drivers(dataset, drivers)
+    own = (
+        replace(frame, label=parent.manifest.class_for(frame.label) or frame.label)
+        for frame in dataset.frames
+        if frame.part != "test" and (not chosen or frame.driver in chosen)
+    )
+    drawn = splits.draw(list(own), shots, seed)
+    if len(drawn) < len(dataset):
+        log.info(f"Using {len(drawn):,} of {len(dataset):,} frames, at most {shots} a class.")
+    verified = fingerprints.verify(replace(dataset, frames=drawn), parent.threads)
+    warn_of(verified.problems)
+    if len(verified) < 2:
+        raise InputError(f"{dataset.source}: adapting needs two readable frames or more.")
+    return verified.frames
+
+
+def _is_new_view(model: Model, frames: Sequence[Frame]) -> bool:
+    some = frames[:: max(1, len(frames) // 12)]
+    return sum(model.predict(f.path).cannot_see == "unfamiliar" for f in some) > len(some) / 2
+
+
+def _cropped(model: Model, frames: Sequence[Frame], folder: Path) -> tuple[Frame, ...]:
+    """The frames as a model that crops to the driver will see them."""
+    cropped = []
+    for frame in track(frames, "Finding the driver", len(frames)):
+        region = driver_region(model.look(prepare(frame.path, model.size))[1])
+        cropped.append(replace(frame, path=Cutter(folder, region).image(frame.path)))
+    return tuple(cropped)
+
+
+def _training(parent: Training, frames: Sequence[Frame]) -> Training:
+    new = [driver for driver in drivers_of(frames) if not parent.adapted_to(driver)]
+    return replace(
+        parent,
+        frames=parent.frames + len(frames),
+        adapted_drivers=(*parent.adapted_drivers, *new),
+        unnamed_drivers=parent.unnamed_drivers or not all(frame.driver for frame in frames),
+    )

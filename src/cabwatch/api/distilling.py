@@ -1,0 +1,111 @@
+"""An `edge` model, taught by a slow one on unlabelled footage."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cabwatch.api.guessing import guess
+from cabwatch.api.loading import ModelLike, load
+from cabwatch.api.making import Workshop, check_counts, settings_of
+from cabwatch.data import choosing, fingerprints, splits
+from cabwatch.data.dataset import Frame
+from cabwatch.data.footage import Cutter, read_footage
+from cabwatch.errors import InputError
+from cabwatch.media.view import RegionLike
+from cabwatch.progress import log
+from cabwatch.runtime.model import Model
+from cabwatch.storage import PathLike, as_paths
+from cabwatch.training.job import Origin
+
+_MOST_A_CLASS = 1500
+_VIEWS, _VIEWS_A_FRAME = 48_000, 100
+_STRETCHES = 200
+_TOO_FEW = 10
+
+
+def distill(
+    model: ModelLike,
+    footage: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    rate: float = 1.0,
+    max_frames: int = 6000,
+    region: RegionLike | None = None,
+    stream: int | None = None,
+    include: Sequence[str] = (),
+    epochs: int | None = None,
+    backbone: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    force: bool = False,
+) -> Model:
+    """Have `model` label videos and images, and save an `edge` model that learnt from them.
+
+    It takes `rate` frames a second, or fewer to stay within `max_frames`. Called again after a
+    kill, it resumes.
+    """
+    check_counts(seed, epochs=epochs)
+    workshop = Workshop(out, force, threads)
+    workshop.start_torch(seed)
+    from cabwatch.methods import edge
+    from cabwatch.training.calibrating import calibrate
+
+    teacher = load(model, threads)
+    cutter = Cutter(workshop.frames, region, stream, workshop.threads)
+    pool = read_footage(as_paths(footage), cutter, rate, max_frames, include)
+    guesses = guess(teacher, pool, workshop.frames)
+    frames = [
+        guesses.frames[n] for n in np.flatnonzero(choosing.trustworthy(guesses.probabilities))
+    ]
+    untaught = _untaught(teacher, frames)
+
+    # Neighbouring frames are alike, so whole stretches are held out.
+    stretches = [index * _STRETCHES // len(frames) for index in range(len(frames))]
+    train, validation = splits.hold_out(frames, stretches, np.random.default_rng(seed))
+    split = splits.Split(
+        choosing.balanced(train, _MOST_A_CLASS, seed), validation, (), "similarity"
+    )
+    epochs = epochs or math.ceil(min(_VIEWS, _VIEWS_A_FRAME * len(frames)) / len(split.train))
+    job = workshop.job(
+        split,
+        teacher.classes,
+        ("distill", edge.RECIPE),
+        seed=seed,
+        epochs=epochs,
+        backbone=backbone,
+    )
+    trained = edge.train(job)
+
+    parent = teacher.manifest
+    origin = Origin(
+        "edge",
+        parent.classes,
+        parent.safe_class,
+        {"seed": seed, "safe_class": parent.settings.get("safe_class"), "untaught": untaught}
+        | {"teacher": parent.method}
+        | settings_of(trained),
+        replace(parent.training, frames=parent.training.frames + len(frames), unnamed_drivers=True),
+        np.concatenate([teacher.fingerprints, fingerprints.stack(frames)]),
+        parent.quiet,
+    )
+    return workshop.finish(trained.network, calibrate(trained, job), origin)
+
+
+def _untaught(teacher: Model, frames: Sequence[Frame]) -> list[str]:
+    """The classes that the footage shows too seldom to learn."""
+    counts = Counter(frame.label for frame in frames)
+    log.info("Learning from " + ", ".join(f"{counts[n]:,} {n}" for n in teacher.classes) + ".")
+    if len(counts) < 2 or not counts[teacher.safe_class]:
+        raise InputError(
+            f"The model finds only {', '.join(counts)} in this footage. A new one needs to be "
+            "shown both safe driving and distractions: add footage, or act them out while parked."
+        )
+    if rare := [name for name in teacher.classes if counts[name] < _TOO_FEW]:
+        log.warning(
+            f"There are fewer than {_TOO_FEW} frames of {', '.join(rare)}, so the new model will "
+            "mostly miss that. Add footage that shows it."
+        )
+    return rare

@@ -1,0 +1,76 @@
+"""Opening a model: a folder, or the zero-shot one, which is built and cached on first use."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+from cabwatch import behaviours
+from cabwatch.errors import InputError
+from cabwatch.methods import descriptions
+from cabwatch.monitor.settings import AlertSettings, SettingsLike
+from cabwatch.runtime.manifest import MANIFEST, ZERO_SHOT
+from cabwatch.runtime.model import Model
+from cabwatch.runtime.recognizer import Recognizer
+from cabwatch.storage import PathLike
+
+ModelLike = Model | PathLike
+_EDITION = 1
+"""Raise this with any change to the zero-shot network, so that cached folders are built again."""
+_VARIANTS_KEPT = 2
+
+
+def load(
+    model: ModelLike = ZERO_SHOT,
+    threads: int | None = None,
+    fast: bool = False,
+    settings: SettingsLike = None,
+) -> Model:
+    """Open a model folder or `"zero-shot"`, to run on `threads` cores (all of them by default).
+
+    With `fast`, an `edge` model takes a smaller frame: quicker, and a little less accurate.
+    The zero-shot model also knows the behaviours that `settings` describe. A folder with
+    SigLIP's own files stands for it, where there is no network.
+    """
+    if isinstance(model, Model):
+        return model
+    folder = Path(model)
+    if not (folder / MANIFEST).exists():
+        if os.fspath(model) == ZERO_SHOT:
+            folder = _zero_shot(None, settings, threads)
+        elif (folder / "config.json").exists():
+            folder = _zero_shot(folder.resolve(), settings, threads)
+    return Model(folder, threads, fast)
+
+
+def as_recognizer(
+    model: Recognizer | PathLike, threads: int | None = None, settings: SettingsLike = None
+) -> Recognizer:
+    return model if isinstance(model, Recognizer) else load(model, threads, settings=settings)
+
+
+def _zero_shot(checkpoint: Path | None, settings: SettingsLike, threads: int | None) -> Path:
+    from platformdirs import user_cache_path
+
+    described = AlertSettings.of(settings).described
+    wanted = descriptions.BUILT_IN | {
+        _class_name(name): descriptions.from_phrases(own.describe, own.margin)
+        for name, own in described.items()
+    }
+    key = hashlib.sha256(repr((_EDITION, checkpoint, wanted)).encode()).hexdigest()[:12]
+    cache = Path(os.environ.get("CABWATCH_CACHE") or user_cache_path("cabwatch"))
+    home = cache / ("described" if described else "built-in")
+    if not (folder := home / key / ZERO_SHOT).exists():
+        from cabwatch.api.building import build_zero_shot
+
+        build_zero_shot(folder, checkpoint, wanted, threads)
+        # Each is some 750 MB, and every edit of a description makes another.
+        for old in sorted(home.iterdir(), key=lambda path: path.stat().st_mtime)[:-_VARIANTS_KEPT]:
+            shutil.rmtree(old, ignore_errors=True)
+    return folder
+
+
+def _class_name(name: str) -> str:
+    if behaviours.match(name, [behaviours.SAFE], behaviours.SAFE):
+        raise InputError(f"{name} cannot be described: it is what no description matches.")
+    return next((n for n in descriptions.BUILT_IN if n == behaviours.key(name)), name)

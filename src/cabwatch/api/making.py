@@ -1,0 +1,98 @@
+"""What `train`, `adapt` and `distill` share: their data, their workshop and the saved folder."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from cabwatch.data.splits import Split
+from cabwatch.errors import InputError, needs_extra
+from cabwatch.report.model_card import CARD, write_model_card
+from cabwatch.runtime import manifest
+from cabwatch.runtime.graph import thread_count
+from cabwatch.runtime.model import Model
+from cabwatch.storage import PathLike, whole
+from cabwatch.training.job import Job, Origin, Trained
+
+if TYPE_CHECKING:
+    from cabwatch.training.network import Network
+    from cabwatch.training.saving import Exported
+
+_MODEL_FILES = {manifest.MANIFEST, manifest.STATISTICS, manifest.WEIGHTS, CARD}
+_MODEL_FILES |= set(map(manifest.graph_file, get_args(manifest.GraphName)))
+
+
+class Workshop:
+    """Makes one model folder. What a rerun can use after a kill is kept in `OUT.checkpoints`."""
+
+    def __init__(self, out: PathLike, force: bool, threads: int | None) -> None:
+        self.out, self._force, self.threads = Path(out), force, thread_count(threads)
+        self._check_out()
+        self._work = self.out.resolve().with_name(f"{self.out.resolve().name}.checkpoints")
+        self.frames = self._work / "frames"
+        """For frames cut from footage, and what is worked out about them."""
+        self._used = [self.frames]
+
+    def start_torch(self, seed: int) -> None:
+        with needs_extra("train"):
+            import timm  # noqa: F401  # Fail now, and not after the slow part.
+            import torch
+        torch.set_num_threads(self.threads)
+        torch.manual_seed(seed)
+
+    def job(self, split: Split, classes: tuple[str, ...], method: object, **options: Any) -> Job:
+        """A job whose checkpoints' name changes with anything that would change the weights."""
+        job = Job(split, classes, self._work, **options)
+        taught = job.teacher and job.teacher.manifest.sha256
+        identity = (method, classes, job.seed, job.epochs, job.backbone, taught)
+        digest = hashlib.sha256(repr(identity).encode())
+        for part in (split.train, split.validation):
+            digest.update(repr([(frame.fingerprint, frame.label) for frame in part]).encode())
+        self._used.append(checkpoints := self._work / digest.hexdigest()[:16])
+        checkpoints.mkdir(parents=True, exist_ok=True)
+        return replace(job, checkpoints=checkpoints)
+
+    def finish(
+        self, network: "Network", graphs: Mapping[manifest.GraphName, "Exported"], origin: Origin
+    ) -> Model:
+        from cabwatch.training.saving import save
+
+        with whole(self.out) as draft:
+            save(draft, network, graphs, origin)
+            write_model_card(draft)
+            self._check_out()
+            if self.out.exists():  # What else a person keeps there, such as a report, stays.
+                ours = {os.fspath(self.out): _MODEL_FILES}
+                shutil.copytree(
+                    self.out, draft, True, lambda at, _: ours.get(at, ()), dirs_exist_ok=True
+                )
+        for folder in filter(Path.exists, self._used):
+            shutil.rmtree(folder)
+        if self._work.exists() and not any(self._work.iterdir()):
+            self._work.rmdir()
+        return Model(self.out, self.threads)
+
+    def _check_out(self) -> None:
+        out = self.out
+        if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+            return
+        if not any((out / name).exists() for name in (manifest.MANIFEST, manifest.STATISTICS)):
+            raise InputError(f"{out} exists, and is not a model folder. Choose another --out.")
+        if not self._force:
+            raise InputError(f"{out} already holds a model. Choose another --out, or pass --force.")
+
+
+def settings_of(trained: Trained) -> dict[str, Any]:
+    from cabwatch.training.network import architecture
+
+    return {"backbone": architecture(trained.backbone)} | asdict(trained.recipe)
+
+
+def check_counts(seed: int, **counts: int | None) -> None:
+    if seed < 0:
+        raise InputError("The seed must be 0 or more.")
+    if low := [name for name, count in counts.items() if count is not None and count < 1]:
+        raise InputError(f"The {' and the '.join(low)} must be 1 or more.")

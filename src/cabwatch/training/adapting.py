@@ -1,0 +1,100 @@
+"""Fitting a trained network to a few frames of a new driver or a new cab."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cabwatch.data import fingerprints
+from cabwatch.data.dataset import Frame
+from cabwatch.data.splits import Split, draw
+from cabwatch.training.augmentation import SAME_VIEW
+from cabwatch.training.batches import class_numbers, read_batches
+from cabwatch.training.heads import correct_head
+from cabwatch.training.job import Job, Recipe, Trained
+from cabwatch.training.loop import fit
+from cabwatch.training.network import Network
+
+_FOLDS = 3
+_TUNING_RATE = 0.4
+_TUNING_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Correction:
+    views: int
+    ridge: float = 0.3
+
+
+def correct(network: Network, backbone: str, job: Job) -> Trained:
+    """Change the head alone. That mends a new driver's errors, and forgets no class.
+
+    Every frame is both trained and validated on: its logits come from a fit to the others.
+    """
+    frames, random = job.split.validation, np.random.default_rng(job.seed)
+    sizes = list(network.sizes.values())
+    correction = Correction(max(len(sizes), min(8, network.cheap_views // len(frames))))
+    features = torch.stack(
+        [
+            read_batches(
+                network.features,
+                frames,
+                size := sizes[view % len(sizes)],
+                "Reading features",
+                None if view < len(sizes) else lambda pixels: SAME_VIEW(pixels, size, random),
+            )
+            for view in range(correction.views)
+        ]
+    )
+    labels = class_numbers(frames, job.classes)
+
+    def learn(head: torch.nn.Linear, chosen: Tensor) -> None:
+        repeated = labels[chosen].repeat(correction.views)
+        correct_head(head, features[:, chosen].flatten(0, 1), repeated, correction.ridge)
+
+    folds = _folds(frames)
+    logits = torch.zeros(len(sizes), len(frames), len(job.classes))
+    for fold in folds.unique():
+        head = copy.deepcopy(network.head).requires_grad_(False)
+        if (folds != fold).any():
+            learn(head, folds != fold)
+        logits[:, folds == fold] = head(features[: len(sizes), folds == fold])
+    learn(network.head, folds >= 0)
+    return Trained(
+        network, backbone, correction, dict(zip(network.sizes, logits.numpy(), strict=True))
+    )
+
+
+def holding_one_out(frames: Sequence[Frame], seed: int) -> Split:
+    """For `tune`: a frame of each class that has another is for validation."""
+    held = [
+        frame
+        for frame in draw(frames, 1, seed)
+        if sum(other.label == frame.label for other in frames) > 1
+    ]
+    return Split(tuple(f for f in frames if f not in held), tuple(held), (), "frame")
+
+
+def tune(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
+    """Train the whole network briefly: from another camera, its features are wrong too."""
+    gentle = replace(recipe.augmentation, splice=0, cut_mix=0, degrees=6, shift=0.06, erase=0.2)
+    short = replace(
+        recipe,
+        epochs=2,
+        learning_rate=recipe.learning_rate * _TUNING_RATE,
+        min_steps=_TUNING_STEPS,
+        refit=1.0,
+        augmentation=gentle,
+    )
+    return fit(network, backbone, job, short)
+
+
+def _folds(frames: Sequence[Frame]) -> Tensor:
+    """A fold for each frame, which spreads each class out and keeps near-duplicates together."""
+    groups = fingerprints.near_duplicate_groups(fingerprints.stack(frames)).tolist()
+    by_class = sorted(zip(frames, groups, strict=True), key=lambda pair: pair[0].label)
+    rank = {group: n for n, group in enumerate(dict.fromkeys(group for _, group in by_class))}
+    return torch.tensor([rank[group] % _FOLDS for group in groups])

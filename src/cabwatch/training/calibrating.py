@@ -1,0 +1,74 @@
+"""Exporting a trained network, and learning how far to trust it: its temperature and its view."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from cabwatch.data.dataset import Frame, drivers_of
+from cabwatch.evaluation.calibration import fit_temperature
+from cabwatch.media.images import prepare
+from cabwatch.media.resizing import Size
+from cabwatch.progress import log, track
+from cabwatch.runtime.familiarity import Familiarity, empty_below, unfamiliar_beyond
+from cabwatch.runtime.graph import Graph, Outputs
+from cabwatch.runtime.manifest import GraphName, GraphSettings
+from cabwatch.runtime.model import Model
+from cabwatch.training.augmentation import SAME_VIEW
+from cabwatch.training.batches import class_numbers
+from cabwatch.training.export import export
+from cabwatch.training.job import Job, Trained
+from cabwatch.training.saving import Exported
+
+_CHECKED_FRAMES = 8
+_MOST_VIEWS = 600
+# Frames of one person say little of how the next will look in the same seat.
+_ONE_DRIVER_MARGIN = 1.5
+
+
+def calibrate(
+    trained: Trained, job: Job, known: Mapping[GraphName, Model] | None = None
+) -> dict[GraphName, Exported]:
+    """The graph for each size. The views that `known` models find familiar stay so."""
+    network, random = trained.network, np.random.default_rng(job.seed)
+    used = job.split.used
+    count = min(_MOST_VIEWS, max(len(used), network.cheap_views))
+    sample = [used[index] for index in np.resize(random.permutation(len(used)), count)]
+    labels = class_numbers(job.split.validation, job.classes).numpy()
+
+    log.info("Exporting to ONNX, and checking the graph against the network.")
+    graphs = {}
+    for name, size in network.sizes.items():
+        checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
+        graph = export(network, checked)
+        seen = _survey(Graph(graph, torch.get_num_threads()), size, sample, random)
+        familiarity, beyond, below = _view(seen, sample, known[name] if known else None)
+        logits = trained.validation_logits[name]
+        accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
+        temperature = fit_temperature(logits, labels) if len(labels) else 1.0
+        settings = GraphSettings(*size, temperature, beyond, below, accuracy, network.crops)
+        graphs[name] = Exported(graph, settings, familiarity)
+    return graphs
+
+
+def _view(
+    seen: Outputs, frames: Sequence[Frame], known: Model | None
+) -> tuple[Familiarity, float, float]:
+    below = empty_below(seen.strength)
+    if known:
+        limits = known.settings.unfamiliar_beyond, min(below, known.settings.empty_below)
+        return known.familiarity.widened(seen.scene), *limits
+    several = len(drivers_of(frames)) > 1
+    beyond = unfamiliar_beyond(seen.scene, [f.driver if several else f.path for f in frames])
+    return Familiarity.fit(seen.scene), beyond * (1 if several else _ONE_DRIVER_MARGIN), below
+
+
+def _survey(
+    graph: Graph, size: Size, frames: Sequence[Frame], random: np.random.Generator
+) -> Outputs:
+    """The graph's outputs for the frames, every other one varied."""
+    outputs = []
+    for index, frame in enumerate(track(frames, "Learning the view", len(frames))):
+        pixels = prepare(frame.path, size)
+        outputs.append(graph((SAME_VIEW(pixels, size, random) if index % 2 else pixels)[None]))
+    return Outputs(*map(np.concatenate, zip(*outputs, strict=True)))

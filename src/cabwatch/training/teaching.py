@@ -1,0 +1,52 @@
+"""Frames that only a teacher can label: two of any classes, joined along a seam.
+
+A small network passes its training frames by their clothes and seats as well as by their hands.
+In a join of two frames, the label goes with whichever hand and head are left in it, and only a
+network that already looks there can say which.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from cabwatch.data.dataset import Frame
+from cabwatch.progress import track
+from cabwatch.runtime.model import Model
+from cabwatch.storage import whole
+from cabwatch.training.batches import Batches, Lesson
+from cabwatch.training.job import Job
+
+_LESSONS_A_FRAME = 1.25
+_SOFTENING = 1.5
+_CHUNK = 200
+
+
+def lessons(teacher: Model, job: Job, batches: Batches) -> list[Lesson]:
+    """Each has a training frame. A validation frame is in as many as any other frame."""
+    used, train, random = job.split.used, job.split.train, np.random.default_rng([job.seed, 2])
+    pairs = [
+        (used[number % len(used)], train[int(random.integers(len(train)))], number)
+        for number in random.permutation(round(_LESSONS_A_FRAME * len(used))).tolist()
+    ]
+    columns = [teacher.classes.index(name) for name in job.classes]
+    starts = range(0, len(pairs), _CHUNK)
+    answers = [
+        _ask(
+            teacher, pairs[start : start + _CHUNK], batches, job.checkpoints / f"lessons{start}.npy"
+        )
+        for start in track(starts, "Asking the teacher", len(starts))
+    ]
+    shares = (torch.from_numpy(np.concatenate(answers)[:, columns]).log() / _SOFTENING).softmax(1)
+    return [Lesson(*pair, own) for pair, own in zip(pairs, shares.float(), strict=True)]
+
+
+def _ask(
+    teacher: Model, pairs: Sequence[tuple[Frame, Frame, int]], batches: Batches, kept: Path
+) -> np.ndarray:
+    if not kept.exists():
+        seen = [teacher.predict(batches.joined(*pair)) for pair in pairs]
+        with whole(kept) as draft:
+            np.save(draft, [list(one.probabilities.values()) for one in seen])
+    return np.load(kept)
