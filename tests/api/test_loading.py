@@ -98,9 +98,14 @@ def test_a_downloaded_folder_takes_described_behaviours_and_adapts(small_siglip,
 
 
 @pytest.mark.parametrize(
-    "phrase", ["no seat belt", "Not wearing a seat belt", "without the seat belt"]
+    "phrase", ["no seat belt", "Not wearing a seat belt", "driving without the seat belt"]
 )
 def test_what_is_said_to_be_lacking_is_looked_for(phrase):
     description = from_phrases([phrase])
     assert (description.thing, description.thing_weight) == ("a seat belt", -1)
     assert from_phrases(["nodding off"]).thing is None
+
+
+def test_another_negation_is_refused():
+    with pytest.raises(cabwatch.InputError, match="its opposite"):
+        from_phrases(["not looking at the road"])

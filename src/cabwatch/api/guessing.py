@@ -1,8 +1,9 @@
 """A model's guesses for unlabelled footage."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from cabwatch.api.waiting import announce
 from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.errors import InputError
+from cabwatch.media.images import prepare
 from cabwatch.progress import log, track, warn_of
 from cabwatch.runtime.model import Model
+from cabwatch.runtime.recognizer import Prediction
 from cabwatch.runtime.visibility import ADVICE
 from cabwatch.storage import whole
 
@@ -31,7 +34,8 @@ class Guesses:
 def guess(model: Model, footage: Dataset, memory: Path, forgiven: Sequence[str] = ()) -> Guesses:
     """Leaves out frames that the model cannot see, unless the reason is `forgiven`.
 
-    Answers are kept in the folder `memory`, so that a killed run need not ask again.
+    Answers are kept in the folder `memory`, so that a killed run need not ask again. Frames cut
+    from a video are there too, in a folder for each.
     """
     footage = fingerprints.verify(footage, model.threads)
     warn_of(footage.problems)
@@ -63,11 +67,21 @@ def _answers(model: Model, frames: Sequence[Frame], memory: Path) -> np.ndarray:
     for frame in frames:
         digest.update(frame.path.read_bytes())
     if not (path := memory / f"{digest.hexdigest()[:24]}.npy").exists():
-        rows = []
-        for result in predict(model, [frame.path for frame in frames]):
-            if (seen := result.prediction) is None:
-                raise InputError(f"{result.file}: {result.error}")
-            rows.append([*seen.probabilities.values(), _REASONS.index(seen.cannot_see)])
+        rows = [
+            [*seen.probabilities.values(), _REASONS.index(seen.cannot_see)]
+            for folder, own in groupby((frame.path for frame in frames), lambda file: file.parent)
+            for seen in _predict(model, list(own), folder.is_relative_to(memory))
+        ]
         with whole(path) as draft:
             np.save(draft, rows)
     return np.load(path)
+
+
+def _predict(model: Model, files: Sequence[Path], one_camera: bool) -> Iterator[Prediction]:
+    if one_camera and model.settings.crops:  # One crop serves many frames, in half the time.
+        yield from map(model.follow(), (prepare(file, model.size) for file in files))
+        return
+    for result in predict(model, files):
+        if result.prediction is None:
+            raise InputError(f"{result.file}: {result.error}")
+        yield result.prediction

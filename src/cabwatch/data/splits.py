@@ -167,7 +167,8 @@ def hold_out(
     if not held:
         raise InputError(
             "No frames can be set aside for validation without losing a class. Each class needs "
-            "frames of two drivers or, where there are no driver ids, two frames that differ."
+            "frames of two drivers or, where there are no driver ids, two frames that differ. "
+            "With fewer, use `cabwatch adapt`, or pass --split-by-frame."
         )
     chosen = np.array([group in held for group in groups])
     return _where(frames, ~chosen), _where(frames, chosen)

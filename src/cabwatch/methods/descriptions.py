@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cabwatch.errors import InputError
+
 CHECKPOINT = "google/siglip-base-patch16-224"
 SENTENCE = "a photo of a driver {}."
 
@@ -115,8 +117,11 @@ EMPTY = ("a photo of an empty car interior.", "an empty driver seat with nobody 
 EMPTY_BELOW = 1.5
 
 _LACKING = re.compile(
-    r"(?:(?:is|has|with|wearing) )?(?:no|not|without)(?: wearing| using)?(?: an?| the)? (.+)", re.I
+    r"(?:\bno|\bwithout|(?:\bnot|\bwithout|n't) (?:wearing|using|holding))"
+    r" (?:(?:an?|the|wearing|using|holding) )*(.+)",
+    re.IGNORECASE,
 )
+_NOT = re.compile(r"\bnot\b|n't\b", re.IGNORECASE)
 _DESCRIBED_THRESHOLD, _THING_PRESENT = 0.5, 7.0
 
 
@@ -125,7 +130,12 @@ def from_phrases(phrases: Sequence[str], margin: float = 0.0) -> Description:
 
     SigLIP passes over "no" and "without", so what is said to be lacking is looked for instead.
     """
-    things = [found[1] for phrase in phrases if (found := _LACKING.fullmatch(phrase))]
+    things = [found[1] for phrase in phrases if (found := _LACKING.search(phrase))]
     if things:
         return Description(margin - _THING_PRESENT, thing=f"a {things[0]}", thing_weight=-1)
+    if negated := next(filter(_NOT.search, phrases), None):
+        raise InputError(
+            f"The description {negated!r} would be read as its opposite. Say what is seen instead, "
+            'such as "looking down", or name a thing that is missing, such as "no seat belt".'
+        )
     return Description(_DESCRIBED_THRESHOLD + margin, tuple(phrases), ("",))

@@ -39,6 +39,10 @@ class BehaviourSettings:
     margin: float = 0.0
     """Raise this to have a described behaviour found less readily."""
 
+    def __post_init__(self) -> None:
+        if self.margin and not self.describe:
+            raise ValueError("margin needs describe")
+
 
 @dataclass(frozen=True, config=_CHECKED)
 class AlertSettings:

@@ -89,6 +89,8 @@ class Manifest:
     def __post_init__(self) -> None:
         if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):
             raise ValueError("classes must differ from one another, and include safe_class")
+        if not set(self.quiet) <= set(self.classes):
+            raise ValueError("quiet must name only its classes")
         if "default" not in self.graphs:
             raise ValueError("there is no default graph")
 

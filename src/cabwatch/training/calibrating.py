@@ -22,8 +22,8 @@ from cabwatch.training.saving import Exported
 
 _CHECKED_FRAMES = 8
 _MOST_VIEWS = 600
-# Frames of one person say little of how the next will look in the same seat.
-_ONE_DRIVER_MARGIN = 1.5
+# A held-out frame is nearer to the rest than a held-out driver would be.
+_NO_DRIVERS_MARGIN = 1.2
 
 
 def calibrate(
@@ -60,7 +60,7 @@ def _view(
         return known.familiarity.widened(seen.scene), *limits
     several = len(drivers_of(frames)) > 1
     beyond = unfamiliar_beyond(seen.scene, [f.driver if several else f.path for f in frames])
-    return Familiarity.fit(seen.scene), beyond * (1 if several else _ONE_DRIVER_MARGIN), below
+    return Familiarity.fit(seen.scene), beyond * (1 if several else _NO_DRIVERS_MARGIN), below
 
 
 def _survey(

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 _MARGIN = 5.0
-_LEAD = 2.5
+_LEAD = 1.5
+_ROUNDS = 3
 _BIAS = 0.1
 
 
@@ -21,8 +22,17 @@ def correct_head(head: nn.Linear, features: Tensor, labels: Tensor, ridge: float
     """Add to the head a ridge regression onto what it gets wrong.
 
     A class with no frames must not be forgotten. Its row stays as it is, and the other rows are
-    held still at stand-ins: the frames' features, moved just far enough to be taken for it.
+    held still at stand-ins: the frames' features, moved just far enough to be taken for it. They
+    damp the correction, so it is repeated while most of some class is still wrong.
     """
+    for _ in range(_ROUNDS):
+        _correct_once(head, features, labels, ridge)
+        wrong = head(features).argmax(dim=1) != labels
+        if all(wrong[labels == label].float().mean() <= 0.5 for label in labels.unique()):
+            return
+
+
+def _correct_once(head: nn.Linear, features: Tensor, labels: Tensor, ridge: float) -> None:
     classes = head.out_features
     logits = head(features)
     logits -= logits.mean(dim=1, keepdim=True)
