@@ -71,8 +71,8 @@ def adapt(
     shown = _cropped(parent, frames, workshop.frames) if network.crops else frames
     identity = ("adapt", parent.manifest.sha256)
     if missing := [name for name in classes if name not in {frame.label for frame in frames}]:
-        fate = "will be missed in this new view" if new_view else "stays as the model knows it"
-        log.warning(f"There is no frame of {', '.join(missing)}, which {fate}.")
+        fate = "will be missed in this new view" if new_view else "stay as they were"
+        log.warning(f"Classes with no frame {fate}: {', '.join(missing)}.")
     if new_view and network.tunable:
         log.info("The view is new to the model, so the whole network is tuned.")
         job = workshop.job(adapting.holding_one_out(shown, seed), classes, identity, seed=seed)

@@ -50,8 +50,8 @@ def train(
     """Train a model on labelled frames or a CSV of spans in videos, and save it at `out`.
 
     `edge` learns from a `teacher`: a model, none for False, or by default an `accurate` one that
-    is trained first, unless `epochs` is given or the frames are few. Called again after a kill,
-    it resumes.
+    is trained first, unless the frames are few or `epochs` or `backbone` is given. Called again
+    after a kill, it resumes.
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
@@ -91,12 +91,8 @@ def train(
         Training(split.kind, len(split.used), *sides),  # type: ignore[arg-type]
         fingerprints.stack(split.used),
     )
-    if (
-        method == "edge"
-        and teacher is True
-        and epochs is None
-        and len(split.used) > _WORTH_A_TEACHER
-    ):
+    by_default = method == "edge" and teacher is True and not (epochs or backbone)
+    if by_default and len(split.used) > _WORTH_A_TEACHER:
         log.info("First `accurate` is trained, to teach `edge`. --no-teacher skips that.")
         place = workshop.job(split, dataset.classes, "teacher", seed=seed).checkpoints / "teacher"
         if not place.exists():

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Frame
 from cabwatch.data.splits import Split, draw
 from cabwatch.training.augmentation import SAME_VIEW
@@ -55,12 +54,13 @@ def correct(network: Network, backbone: str, job: Job) -> Trained:
         repeated = labels[chosen].repeat(correction.views)
         correct_head(head, features[:, chosen].flatten(0, 1), repeated, correction.ridge)
 
-    folds = _folds(frames)
+    # Each class is spread over the folds. Keeping near-duplicates together would often take a
+    # whole class out, and the temperature that suits that is too timid ever to alert.
+    folds = labels.argsort(stable=True).argsort() % _FOLDS
     logits = torch.zeros(len(sizes), len(frames), len(job.classes))
     for fold in folds.unique():
         head = copy.deepcopy(network.head).requires_grad_(False)
-        if (folds != fold).any():
-            learn(head, folds != fold)
+        learn(head, folds != fold)
         logits[:, folds == fold] = head(features[: len(sizes), folds == fold])
     learn(network.head, folds >= 0)
     return Trained(
@@ -90,11 +90,3 @@ def tune(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
         augmentation=gentle,
     )
     return fit(network, backbone, job, short)
-
-
-def _folds(frames: Sequence[Frame]) -> Tensor:
-    """A fold for each frame, which spreads each class out and keeps near-duplicates together."""
-    groups = fingerprints.near_duplicate_groups(fingerprints.stack(frames)).tolist()
-    by_class = sorted(zip(frames, groups, strict=True), key=lambda pair: pair[0].label)
-    rank = {group: n for n, group in enumerate(dict.fromkeys(group for _, group in by_class))}
-    return torch.tensor([rank[group] % _FOLDS for group in groups])

@@ -22,6 +22,7 @@ from cabwatch.training.saving import Exported
 
 _CHECKED_FRAMES = 8
 _MOST_VIEWS = 600
+_ENOUGH_TO_BLUNT = 50
 # A held-out frame is nearer to the rest than a held-out driver would be.
 _NO_DRIVERS_MARGIN = 1.2
 
@@ -45,10 +46,16 @@ def calibrate(
         familiarity, beyond, below = _view(seen, sample, known[name] if known else None)
         logits = trained.validation_logits[name]
         accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
-        temperature = fit_temperature(logits, labels) if len(labels) else 1.0
+        temperature = _temperature(logits, labels)
         settings = GraphSettings(*size, temperature, beyond, below, accuracy, network.crops)
         graphs[name] = Exported(graph, settings, familiarity)
     return graphs
+
+
+def _temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+    """A few frames may sharpen the answers, but not blunt them until no alert can ever fire."""
+    fitted = fit_temperature(logits, labels) if len(labels) else 1.0
+    return min(fitted, fitted ** min(1, len(labels) / _ENOUGH_TO_BLUNT))
 
 
 def _view(
