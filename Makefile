@@ -12,7 +12,7 @@ test: .venv/dev browser
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # The pages are tested in Chromium. Where it cannot be installed, those tests are skipped.
 browser:

@@ -51,7 +51,8 @@ def test_a_prediction_is_a_distribution_over_the_classes(model):
 def test_the_fast_graph_takes_fewer_pixels_and_agrees(demo, model):
     fast = cabwatch.load(demo.model, fast=True)
     assert fast.size < model.size
-    assert (fast.predict(FRAME).label, fast.predict(FRAME).cannot_see) == ("safe", None)
+    seen = [(name, fast.predict(draw_moment([(name, 1)], 0, driver=2))) for name in model.classes]
+    assert sum((one.label, one.cannot_see) == (name, None) for name, one in seen) >= 7
 
 
 def test_another_camera_position_is_unfamiliar(model):

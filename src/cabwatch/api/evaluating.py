@@ -106,7 +106,7 @@ def _unseen(model: Model, dataset: Dataset, include_seen: bool) -> tuple[Dataset
     """The readable frames that are fair to score, how many were not, and the split's name."""
     training = model.manifest.training
     by_driver = training.split == "driver" and not include_seen
-    known = {d for d in dataset.drivers if training.knows(d) and not training.adapted_to(d)}
+    known = {d for d in dataset.drivers if training.bars(d)}
     fair = tuple(f for f in dataset.frames if not (by_driver and f.driver in known))
     if left_out := len(dataset) - len(fair):
         log.info(f"Left out {left_out:,} frames of drivers that trained or validated the model.")

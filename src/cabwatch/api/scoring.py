@@ -38,7 +38,7 @@ def evaluate_videos(
 
     training, tallies, problems = model.manifest.training, [], []
     for video, spans in by_video.items():
-        if not include_seen and any(training.knows(span.driver) for span in spans):
+        if not include_seen and any(training.bars(span.driver) for span in spans):
             log.info("Left out %s: its driver trained or validated the model.", video)
             continue
         (drive,) = find_drives([video], stream=settings.stream)
@@ -57,7 +57,7 @@ def evaluate_videos(
     if not tallies:
         raise InputError(f"{read.source} names no video that can be read and is of a new driver.")
 
-    split = name_split(training, {s.driver for s in read.spans if not training.knows(s.driver)})
+    split = name_split(training, {s.driver for s in read.spans if not training.bars(s.driver)})
     scores = EventScores.of(tallies, "includes seen" if include_seen else split, problems)
     if out is not None:
         write_evaluation(scores, model.folder.resolve().name, read.source, Path(out))

@@ -22,6 +22,7 @@ RECIPE = Recipe(epochs=40, learning_rate=1.5e-3, augmentation=Augmentation(splic
 TAUGHT = Recipe(epochs=24, learning_rate=1.5e-3, lessons=0.5, augmentation=Augmentation(splice=0.7))
 # The fast size is a 640 x 480 JPEG's quarter scale.
 SIZE, FAST_SIZE = (144, 192), (120, 160)
+_MANY_CLASSES = 5
 
 
 class Edge(Network):
@@ -59,7 +60,7 @@ class Edge(Network):
         # What each place offers the likely classes.
         weights = logits.softmax(dim=1) @ self.head.weight.relu()
         saliency = (weights[:, None] @ features.flatten(2)).unflatten(2, features.shape[2:])
-        return logits, scene_grid(middle), peaks.norm(dim=1), saliency[:, 0]
+        return logits, scene_grid(middle), _strength(peaks, logits), saliency[:, 0]
 
     def _middle(self, frames: Tensor) -> Tensor:
         return self.middle(self.stem(frames.permute(0, 3, 1, 2).float()))
@@ -68,6 +69,16 @@ class Edge(Network):
 def _peaks(features: Tensor) -> Tensor:
     """Each channel's maximum, halved to about the scale of a mean: (frames, channels)."""
     return nn.functional.max_pool2d(features, tuple(features.shape[2:])).flatten(1) / 2
+
+
+def _strength(peaks: Tensor, logits: Tensor) -> Tensor:
+    """The best class's lead over the mean. An empty seat can excite features, but no one class.
+
+    Among few classes a driver between two of them has no lead either, so the features must do.
+    """
+    if logits.shape[1] < _MANY_CLASSES:
+        return peaks.norm(dim=1)
+    return logits.amax(dim=1) - logits.mean(dim=1)
 
 
 @torch.no_grad()

@@ -10,7 +10,7 @@ _WIDER_BY = 4
 _FOLDS = 8
 _QUANTILE = 0.98
 _MARGIN = 1.05
-_EMPTY_SHARE = 0.72
+_EMPTY_SHARE = 0.67
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ class Outputs(NamedTuple):
     scene: np.ndarray
     """(frames, features): the cab and the camera's position, for `Familiarity`."""
     strength: np.ndarray
-    """(frames,): the length of the features that the head reads. An empty seat leaves it short."""
+    """(frames,): how much sign of a driver there is. An empty seat leaves it low."""
     saliency: np.ndarray
     """(frames, rows, columns): how much each part of the frame counted."""
 

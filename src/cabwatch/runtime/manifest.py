@@ -65,6 +65,10 @@ class Training:
     def adapted_to(self, driver: str | None) -> bool:
         return driver is not None and driver_key(driver) in map(driver_key, self.adapted_drivers)
 
+    def bars(self, driver: str | None) -> bool:
+        """Whether it is unfair to score the model on any frame of this driver."""
+        return self.knows(driver) and not self.adapted_to(driver)
+
     @cached_property
     def _known(self) -> set[str]:
         return set(map(driver_key, (*self.drivers, *self.validation_drivers)))
