@@ -7,13 +7,9 @@ from pathlib import Path
 import cabwatch
 from cabwatch.data.dataset import Frame
 from cabwatch.runtime.model import Model
+from cabwatch.studies.protocols import STATE_FARM_FOLDS
 
-FOLDS = {
-    1: ("p002", "p026", "p035", "p041", "p045"),
-    2: ("p014", "p021", "p047", "p052", "p066"),
-    3: ("p015", "p024", "p049", "p056", "p072"),
-    4: ("p016", "p039", "p051", "p064", "p081"),
-}
+FOLDS = dict(enumerate(STATE_FARM_FOLDS, 1))
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:

@@ -25,20 +25,29 @@ if TYPE_CHECKING:
     from cabwatch.data.inspection import inspect as inspect
     from cabwatch.data.reading import read_dataset as read_dataset
     from cabwatch.errors import InputError as InputError
+    from cabwatch.methods.settings import BaselineSettings as BaselineSettings
+    from cabwatch.methods.settings import CDiraSettings as CDiraSettings
+    from cabwatch.methods.settings import ReSvmSettings as ReSvmSettings
     from cabwatch.monitor.events import Event as Event
     from cabwatch.monitor.events import read_events as read_events
     from cabwatch.monitor.monitor import Monitor as Monitor
     from cabwatch.monitor.settings import AlertSettings as AlertSettings
     from cabwatch.runtime.recognizer import Prediction as Prediction
     from cabwatch.runtime.recognizer import Recognizer as Recognizer
+    from cabwatch.studies.presets import Preset as Preset
+    from cabwatch.studies.running import study as study
 
 # Imported on first use, so that `--help` is quick and each job loads only its own libraries.
 _HOMES = {
     "AlertSettings": "monitor.settings",
+    "BaselineSettings": "methods.settings",
+    "CDiraSettings": "methods.settings",
     "Event": "monitor.events",
     "InputError": "errors",
     "Monitor": "monitor.monitor",
     "Prediction": "runtime.recognizer",
+    "Preset": "studies.presets",
+    "ReSvmSettings": "methods.settings",
     "Recognizer": "runtime.recognizer",
     "WatchSettings": "api.watching",
     "adapt": "api.adapting",
@@ -54,6 +63,7 @@ _HOMES = {
     "read_events": "monitor.events",
     "record": "api.recording",
     "sample": "api.sampling",
+    "study": "studies.running",
     "train": "api.training",
     "watch": "api.watching",
 }

@@ -29,6 +29,12 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text. Save it with the UTF-8 encoding.") from error
 
 
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("CABWATCH_CACHE") or user_cache_path("cabwatch"))
+
+
 def natural_order(name: object) -> list[str | int]:
     """A sort key that puts `frame_2` before `frame_10`."""
     return [int(run) if i % 2 else run for i, run in enumerate(re.split(r"(\d+)", str(name)))]

@@ -109,3 +109,22 @@ def test_real_state_farm(real_data):
     found = cabwatch.inspect(real_data / "statefarm")
     assert (found.frames, found.classes, len(found.drivers)) == (3800, STATE_FARM, 20)
     assert found.problems == ()
+
+
+def test_drivface_is_read_with_its_names_that_end_in_a_space(drawn, tmp_path):
+    (folder := tmp_path / "gaze" / "DrivImages").mkdir(parents=True)
+    rows = ["fileName,subject,imgNum,label,ang"]
+    for number, (driver, gaze) in enumerate([(1, 2), (1, 1), (2, 3), (2, 7)]):
+        (folder / f"Driv_{number}_f .jpg").write_bytes(next(drawn.rglob("*.jpg")).read_bytes())
+        rows.append(f"Driv_{number}_f ,{driver},{number},{gaze},0")
+    (folder.parent / "drivPoints.txt").write_text("\n".join(rows))
+    data = cabwatch.read_dataset(folder.parent)
+    read = [(frame.driver, frame.label) for frame in data.frames]
+    assert read == [("1", "safe"), ("1", "look_right"), ("2", "look_left")]
+    assert [problem.line for problem in data.problems] == [5]
+
+
+def test_the_real_drivface(real_data):
+    data = cabwatch.read_dataset(real_data / "drivface")
+    assert (len(data), len(data.drivers), data.problems) == (606, 4, ())
+    assert sum(frame.label == "safe" for frame in data.frames) == 546

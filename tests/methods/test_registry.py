@@ -7,7 +7,7 @@ import torch
 
 import cabwatch
 from cabwatch.media.images import prepare
-from cabwatch.methods import METHODS
+from cabwatch.methods import ADAPTABLE, METHODS
 from cabwatch.training.saving import restore
 
 
@@ -17,7 +17,8 @@ def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
         folder.rename(folder.with_name("eyes front"))
     out = tmp_path / "model"
     options = {"test_drivers": "driver_03", "safe_class": "eyes front", "binary": True}
-    cabwatch.train(drawn, out, method, epochs=1, **options)
+    small = "resnet18.a1_in1k" if method == "resvm" else None
+    cabwatch.train(drawn, out, method, epochs=1, backbone=small, **options)
 
     saved = json.loads((out / "model.json").read_text())
     assert (saved["method"], saved["classes"]) == (method, ["safe", "distracted"])
@@ -37,6 +38,10 @@ def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
     alone = cabwatch.load(out).predict(results[0].file)
     assert alone.probabilities == pytest.approx(results[0].prediction.probabilities, abs=1e-4)
 
+    if method not in ADAPTABLE:
+        with pytest.raises(cabwatch.InputError, match="cannot be adapted"):
+            cabwatch.adapt(out, drawn, tmp_path / "adapted")
+        return
     model = cabwatch.load(out)
     again = restore(importlib.import_module(METHODS[method]).blank(model.manifest), out)
     pixels = prepare(results[0].file, model.size)[None]

@@ -18,7 +18,7 @@ from cabwatch.data.reading import DataLike
 from cabwatch.errors import InputError, needs_extra
 from cabwatch.media.images import prepare
 from cabwatch.media.view import RegionLike
-from cabwatch.methods import MODULES
+from cabwatch.methods import ADAPTABLE
 from cabwatch.progress import log, track, warn_of
 from cabwatch.runtime.framing import driver_region
 from cabwatch.runtime.manifest import Training
@@ -48,6 +48,11 @@ def adapt(
     check_counts(seed, shots=shots)
     workshop = Workshop(out, force, threads)
     parent = load(model, threads)
+    if parent.manifest.method not in ADAPTABLE:
+        raise InputError(
+            f"{parent.folder}: a `{parent.manifest.method}` model cannot be adapted. Train it "
+            f"again with the new frames, or adapt one of {', '.join(ADAPTABLE)}."
+        )
     dataset = read_labelled(
         data, Cutter(workshop.frames, region, stream, workshop.threads), parent.safe_class
     )
@@ -58,10 +63,8 @@ def adapt(
         log.info(f"New classes: {', '.join(added)}.")
 
     workshop.start_torch(seed)
-    if parent.manifest.method not in MODULES:
-        raise InputError(f"{parent.folder}: a {parent.manifest.method} model cannot be adapted.")
     with needs_extra("train"):
-        module = importlib.import_module(MODULES[parent.manifest.method])
+        module = importlib.import_module(ADAPTABLE[parent.manifest.method])
     from cabwatch.training import adapting, calibrating, heads, saving
 
     network = saving.restore(module.blank(parent.manifest), parent.folder)

@@ -12,7 +12,7 @@ from cabwatch.monitor.settings import AlertSettings, SettingsLike
 from cabwatch.runtime.manifest import MANIFEST, ZERO_SHOT
 from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Recognizer
-from cabwatch.storage import PathLike
+from cabwatch.storage import PathLike, cache_folder
 
 ModelLike = Model | PathLike
 _EDITION = 1
@@ -50,16 +50,13 @@ def as_recognizer(
 
 
 def _zero_shot(checkpoint: Path | None, settings: SettingsLike, threads: int | None) -> Path:
-    from platformdirs import user_cache_path
-
     described = AlertSettings.of(settings).described
     wanted = descriptions.BUILT_IN | {
         _class_name(name): descriptions.from_phrases(own.describe, own.margin)
         for name, own in described.items()
     }
     key = hashlib.sha256(repr((_EDITION, checkpoint, wanted)).encode()).hexdigest()[:12]
-    cache = Path(os.environ.get("CABWATCH_CACHE") or user_cache_path("cabwatch"))
-    home = cache / ("described" if described else "built-in")
+    home = cache_folder() / ("described" if described else "built-in")
     if not (folder := home / key / ZERO_SHOT).exists():
         from cabwatch.api.building import build_zero_shot
 

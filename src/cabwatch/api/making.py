@@ -1,6 +1,5 @@
 """What `train`, `adapt` and `distill` share: their data, their workshop and the saved folder."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Mapping
@@ -47,11 +46,10 @@ class Workshop:
         """A job whose checkpoints' name changes with anything that would change the weights."""
         job = Job(split, classes, self._work, **options)
         taught = job.teacher and job.teacher.manifest.sha256
-        identity = (method, classes, job.seed, job.epochs, job.backbone, taught)
-        digest = hashlib.sha256(repr(identity).encode())
-        for part in (split.train, split.validation):
-            digest.update(repr([(frame.fingerprint, frame.label) for frame in part]).encode())
-        self._used.append(checkpoints := self._work / digest.hexdigest()[:16])
+        name = split.digest(
+            method, classes, job.seed, job.epochs, job.backbone, job.settings, taught
+        )
+        self._used.append(checkpoints := self._work / name)
         checkpoints.mkdir(parents=True, exist_ok=True)
         return replace(job, checkpoints=checkpoints)
 
@@ -88,7 +86,7 @@ class Workshop:
 def settings_of(trained: Trained) -> dict[str, Any]:
     from cabwatch.training.network import architecture
 
-    return {"backbone": architecture(trained.backbone)} | asdict(trained.recipe)
+    return {"backbone": architecture(trained.backbone)} | asdict(trained.recipe) | trained.chosen
 
 
 def check_counts(seed: int, **counts: int | None) -> None:

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from cabwatch.data.reading import DataLike
 from cabwatch.errors import InputError
 from cabwatch.media.view import RegionLike
 from cabwatch.methods import METHODS
+from cabwatch.methods.settings import MethodSettings, settings_for
 from cabwatch.progress import log, warn_of
 from cabwatch.runtime.manifest import Training
 from cabwatch.runtime.model import Model
@@ -41,6 +42,7 @@ def train(
     epochs: int | None = None,
     backbone: str | None = None,
     teacher: ModelLike | bool = True,
+    settings: MethodSettings | None = None,
     region: RegionLike | None = None,
     stream: int | None = None,
     seed: int = 0,
@@ -50,12 +52,13 @@ def train(
     """Train a model on labelled frames or a CSV of spans in videos, and save it at `out`.
 
     `edge` learns from a `teacher`: a model, none for False, or by default an `accurate` one that
-    is trained first, unless the frames are few or `epochs` or `backbone` is given. Called again
-    after a kill, it resumes.
+    is trained first, unless the frames are few or `epochs` or `backbone` is given. `settings` are
+    the method's own, such as `CDiraSettings`. Called again after a kill, it resumes.
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     check_counts(seed, shots=shots, epochs=epochs)
+    settings = settings_for(method, settings)
     workshop = Workshop(out, force, threads)
     dataset = read_labelled(
         data, Cutter(workshop.frames, region, stream, workshop.threads), safe_class
@@ -101,9 +104,8 @@ def train(
         tutor = load(place, threads)
     if tutor:
         origin = _inherit(origin, tutor)
-    return _make(
-        workshop, split, origin, seed=seed, epochs=epochs, backbone=backbone, teacher=tutor
-    )
+    options = {"epochs": epochs, "backbone": backbone, "teacher": tutor, "settings": settings}
+    return _make(workshop, split, origin, seed=seed, **options)
 
 
 def _make(workshop: Workshop, split: splits.Split, origin: Origin, **options: Any) -> Model:
@@ -113,7 +115,8 @@ def _make(workshop: Workshop, split: splits.Split, origin: Origin, **options: An
     job = workshop.job(split, origin.classes, (origin.method, module.RECIPE), **options)
     workshop.start_torch(job.seed)
     trained = module.train(job)
-    origin = replace(origin, settings=origin.settings | settings_of(trained))
+    asked = asdict(job.settings) if job.settings else {}
+    origin = replace(origin, settings=origin.settings | asked | settings_of(trained))
     return workshop.finish(trained.network, calibrate(trained, job), origin)
 
 

@@ -15,6 +15,7 @@ from cabwatch.cli import (
     inspect,
     predict,
     sample,
+    study,
     train,
     watch,
 )
@@ -38,6 +39,7 @@ for command in (
     sample.sample,
     adapt.adapt,
     distill.distill,
+    study.study,
     bench.bench,
 ):
     app.command()(command)

@@ -1,9 +1,10 @@
 """Arguments that several commands take."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 ModelFolder = Annotated[str, Argument(metavar="MODEL", help="A model folder, or zero-shot.")]
 Model = Annotated[str, Option(metavar="FOLDER", help="A model folder, or zero-shot.")]
@@ -41,5 +42,15 @@ MaxFrames = Annotated[int, Option(min=1, help="The most frames for the model to 
 
 Epochs = Annotated[int | None, Option(min=1, help="[default: the method's own]")]
 Backbone = Annotated[str | None, Option(help="A timm model's name or folder.")]
+SafeClass = Annotated[str | None, Option(help="The class that means safe driving.")]
 Seed = Annotated[int, Option(min=0)]
 ReplaceModel = Annotated[bool, Option("--force", help="Replace the model at --out.")]
+
+
+def one_of(choices: Collection[str]) -> Callable[[str], str]:
+    def check(given: str) -> str:
+        if given not in choices:
+            raise BadParameter(f"choose from {', '.join(choices)}.")
+        return given
+
+    return check

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 import cabwatch
 from cabwatch.cli import options
@@ -9,16 +9,12 @@ from cabwatch.cli.printing import print_saved
 from cabwatch.methods import METHODS
 
 
-def _known(method: str) -> str:
-    if method not in METHODS:
-        raise BadParameter(f"choose from {', '.join(METHODS)}.")
-    return method
-
-
 def train(
     data: options.DataOrSpans,
     out: Annotated[Path, Option(help="The model folder to make.")],
-    method: Annotated[str, Option(callback=_known, help=f"{', '.join(METHODS)}.")] = "edge",
+    method: Annotated[
+        str, Option(callback=options.one_of(METHODS), help=f"{', '.join(METHODS)}.")
+    ] = "edge",
     test_drivers: Annotated[str, Option(metavar="A,B", help="Drivers to keep out.")] = "",
     validation_drivers: Annotated[
         str, Option(metavar="A,B", help="Drivers to validate on. [default: a fifth of them]")
@@ -26,7 +22,7 @@ def train(
     split_by_frame: Annotated[
         bool, Option("--split-by-frame", help="Put every driver on both sides. Flatters the model.")
     ] = False,
-    safe_class: Annotated[str | None, Option(help="The class that means safe driving.")] = None,
+    safe_class: options.SafeClass = None,
     binary: Annotated[bool, Option("--binary", help="Only safe and distracted.")] = False,
     shots: Annotated[int | None, Option(min=1, help="Use this many frames a class.")] = None,
     epochs: options.Epochs = None,
@@ -37,6 +33,10 @@ def train(
     no_teacher: Annotated[
         bool, Option("--no-teacher", help="Train edge alone: quicker, and less accurate.")
     ] = False,
+    pairs: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="A setting of baseline, cdira or resvm."),
+    ] = None,
     region: options.Region = None,
     stream: options.Stream = None,
     seed: options.Seed = 0,
@@ -44,6 +44,8 @@ def train(
     force: options.ReplaceModel = False,
 ) -> None:
     """Train a model on labelled frames. Run it again to resume."""
+    from cabwatch.methods.settings import parse_settings
+
     model = cabwatch.train(
         data,
         out,
@@ -57,6 +59,7 @@ def train(
         epochs=epochs,
         backbone=backbone,
         teacher=not no_teacher and (teacher or True),
+        settings=parse_settings(method, pairs) if pairs else None,
         region=region,
         stream=stream,
         seed=seed,

@@ -55,6 +55,12 @@ class Dataset:
         return len(self.frames)
 
     @property
+    def name(self) -> str:
+        """Its folder's."""
+        source = self.source.resolve()
+        return (source.parent if source.is_file() else source).name
+
+    @property
     def classes(self) -> tuple[str, ...]:
         return behaviours.in_order(frame.label for frame in self.frames)
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -26,7 +27,8 @@ def open_list(path: Path) -> Table:
     return read_table(path, _COLUMNS, required=("file", "label"))
 
 
-def read_list(path: Path) -> Dataset:
+def read_list(path: Path, codes: Mapping[str, str] | None = None) -> Dataset:
+    """With `codes`, every label is one of those, and stands for a class."""
     table = open_list(path)
     finder = _Finder(path.parent)
     frames: dict[Path, tuple[int, Frame]] = {}
@@ -38,6 +40,9 @@ def read_list(path: Path) -> Dataset:
         found = [] if empty else finder.find(row["file"], row["label"], row.get("driver", ""))
         if empty:
             problems.append(Problem(str(path), line, f"no {' or '.join(empty)}. Row left out."))
+        elif codes and row["label"].removesuffix(".0") not in codes:
+            message = f"the label {row['label']!r} is none of {', '.join(codes)}. Row left out."
+            problems.append(Problem(str(path), line, message))
         elif not found:
             absent.append((line, row["file"]))
         elif len(found) > 1:
@@ -45,7 +50,8 @@ def read_list(path: Path) -> Dataset:
             problems.append(Problem(str(path), line, message))
         else:
             part = PARTS.get(row.get("part", "").casefold())
-            frame = Frame(found[0], row["label"], row.get("driver"), part)
+            label = codes[row["label"].removesuffix(".0")] if codes else row["label"]
+            frame = Frame(found[0], label, row.get("driver"), part)
             first_line, first = frames.setdefault(frame.path, (line, frame))
             if first_line != line:
                 if first != frame:
@@ -62,7 +68,7 @@ def read_list(path: Path) -> Dataset:
 
 
 class _Finder:
-    """Finds a listed file: at its path from the list's folder, or by its name below that."""
+    """Finds a listed file: at its path from the list's folder, or by name or stem below that."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -75,7 +81,7 @@ class _Finder:
         found = [
             path
             for path in self._by_name.get(parts[-1] if parts else "", [])
-            if [_plain(part) for part in path.parts[-len(parts) :]] == parts
+            if [_plain(part) for part in path.parts[-len(parts) : -1]] == parts[:-1]
         ]
         # Names may repeat from folder to folder: the row's class or driver tells which is meant.
         for hint in (label, driver):
@@ -95,7 +101,8 @@ class _Finder:
     def _by_name(self) -> dict[str, list[Path]]:
         index = defaultdict(list)
         for path in find_files(self._folder, images.SUFFIXES):
-            index[_plain(path.name)].append(path)
+            for name in (path.name, path.stem.strip()):
+                index[_plain(name)].append(path)
         return index
 
 

@@ -1,5 +1,6 @@
 """Dividing a data set so that no driver, and no near-duplicate, stands on two sides."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,12 @@ class Split:
     def used(self) -> tuple[Frame, ...]:
         """The frames that train or validate, each once."""
         return tuple(dict.fromkeys((*self.train, *self.validation)))
+
+    def digest(self, *more: object) -> str:
+        """A short name that changes with any side's frames or labels, or with `more`."""
+        sides = (self.train, self.validation, self.test)
+        frames = [[(f.fingerprint, f.label, f.driver) for f in side] for side in sides]
+        return hashlib.sha256(repr((frames, more)).encode()).hexdigest()[:16]
 
 
 def split(

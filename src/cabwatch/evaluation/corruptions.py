@@ -10,29 +10,29 @@ from cabwatch.media.images import encode_jpeg, read_image
 Corruption = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 
-def blur(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A Gaussian with a sigma of 2 pixels in 640."""
-    return cv2.GaussianBlur(pixels, (0, 0), pixels.shape[1] / 320)
+def blur(pixels: np.ndarray, random: np.random.Generator, sigma: float = 2) -> np.ndarray:
+    """A Gaussian, with its sigma in pixels of 640."""
+    return cv2.GaussianBlur(pixels, (0, 0), sigma * pixels.shape[1] / 640)
 
 
-def jpeg(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Quality 20."""
-    return read_image(encode_jpeg(pixels, 20))
+def jpeg(pixels: np.ndarray, random: np.random.Generator, quality: float = 20) -> np.ndarray:
+    return read_image(encode_jpeg(pixels, int(quality)))
 
 
-def low_light(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Values at 30%, and sensor noise with a sigma of 3."""
-    return (0.3 * pixels + random.normal(0, 3, pixels.shape)).clip(0, 255).astype(np.uint8)
+def low_light(pixels: np.ndarray, random: np.random.Generator, share: float = 0.3) -> np.ndarray:
+    """A share of the light, and sensor noise with a sigma of 3."""
+    noise = random.standard_normal(pixels.shape, np.float32)
+    return cv2.addWeighted(pixels, share, noise, 3, 0, dtype=cv2.CV_8U)
 
 
 def grey(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return read_image(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
-def occlusion(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A black box over a tenth of the frame, anywhere."""
+def occlusion(pixels: np.ndarray, random: np.random.Generator, share: float = 0.1) -> np.ndarray:
+    """A black box over a share of the frame, anywhere."""
     extent = np.array(pixels.shape[:2])
-    height, width = box = (extent * 0.1**0.5).astype(int)
+    height, width = box = (extent * share**0.5).astype(int)
     top, left = random.integers(extent - box)
     covered = pixels.copy()
     covered[top : top + height, left : left + width] = 0
@@ -49,3 +49,10 @@ def shift(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
 CORRUPTIONS: dict[str, Corruption] = {
     corrupt.__name__: corrupt for corrupt in (blur, jpeg, low_light, grey, occlusion, shift)
 }
+SEVERITIES: dict[Callable[..., np.ndarray], tuple[float, ...]] = {
+    blur: (2, 4, 6, 8),
+    jpeg: (20, 10, 5, 2),
+    low_light: (0.5, 0.3, 0.15, 0.07),
+    occlusion: (0.05, 0.1, 0.2, 0.3),
+}
+"""Each one's last argument, from mild to harsh."""

@@ -98,11 +98,16 @@ def score(
     )
 
 
+def resamples(groups: int) -> np.ndarray:
+    """The groups that each round of a bootstrap draws: (rounds, groups)."""
+    return np.random.default_rng(0).integers(groups, size=(_RESAMPLES, groups))
+
+
 def interval(means: Sequence[float], sizes: Sequence[int]) -> tuple[float, float] | None:
     """A 95% bootstrap interval that draws whole drivers: one's frames are not independent."""
     if len(means) < 2:
         return None
-    drawn = np.random.default_rng(0).integers(len(means), size=(_RESAMPLES, len(means)))
+    drawn = resamples(len(means))
     resampled = np.average(np.array(means)[drawn], weights=np.array(sizes)[drawn], axis=1)
     low, high = np.quantile(resampled, [0.025, 0.975])
     return float(low), float(high)

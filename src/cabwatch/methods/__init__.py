@@ -1,12 +1,15 @@
 """The methods, each imported when it is used.
 
-A module has `train(job) -> Trained`, and `blank(manifest) -> Network` to load saved weights into.
+A module has a `RECIPE`, and `train(job) -> Trained`.
 """
 
 METHODS = {
     "edge": "cabwatch.methods.edge",
     "accurate": "cabwatch.methods.accurate",
     "baseline": "cabwatch.methods.baseline",
+    "cdira": "cabwatch.methods.cdira",
+    "resvm": "cabwatch.methods.resvm",
 }
-MODULES = METHODS | {"zero-shot": "cabwatch.methods.zero_shot"}
-"""With the one that is built and not trained."""
+ADAPTABLE = {name: METHODS[name] for name in ("edge", "accurate", "baseline")}
+"""Those that end in one linear head, with `blank(manifest) -> Network` to load weights into."""
+ADAPTABLE["zero-shot"] = "cabwatch.methods.zero_shot"

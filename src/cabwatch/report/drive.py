@@ -1,6 +1,5 @@
 """The report of one drive, and the index of several."""
 
-import csv
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from cabwatch.monitor.events import Event, read_events
 from cabwatch.report import journal
 from cabwatch.report.journal import Summary
 from cabwatch.report.pages import PAGE, data_url, render
-from cabwatch.storage import whole
+from cabwatch.report.spreadsheets import write_csv
 
 _COLUMNS = (
     *("kind", "label", "start", "end", "rule", "level", "since", "confidence", "message"),
@@ -77,17 +76,5 @@ def write_index(folder: Path, recordings: Sequence[Recording]) -> Path:
     )
 
 
-def as_text(cell: object) -> object:
-    """Keep a spreadsheet from running a name as a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
-
-
 def _write_table(events: Sequence[Event], path: Path) -> None:
-    with (
-        whole(path) as draft,
-        draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(_COLUMNS)
-        writer.writerows([as_text(getattr(event, name)) for name in _COLUMNS] for event in events)
+    write_csv(path, _COLUMNS, ([getattr(event, name) for name in _COLUMNS] for event in events))

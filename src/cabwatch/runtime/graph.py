@@ -35,26 +35,30 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-class Graph:
-    """A session for batches of one size: knowing every shape lets the runtime do less copying.
+def open_session(graph: bytes, threads: int, batch: int = 1) -> onnxruntime.InferenceSession:
+    """For batches of one size: knowing every shape lets the runtime do less copying.
 
     The graph comes as bytes, so it cannot name files outside itself.
     """
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_free_dimension_override_by_name(INPUT, batch)
+    # A camera gives a few frames a second, and the threads would otherwise spin between them.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
+
+class Graph:
     def __init__(self, graph: bytes, threads: int, batch: int = 1) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        options.add_free_dimension_override_by_name(INPUT, batch)
-        # A camera gives a few frames a second, and the threads would otherwise spin between them.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = open_session(graph, threads, batch)
 
     @property
     def shapes(self) -> tuple[list[int], int]:
         """The height and width that it takes, and the number of classes that it gives."""
-        return self._session.get_inputs()[0].shape[1:3], self._session.get_outputs()[0].shape[1]
+        given = {output.name: output.shape for output in self._session.get_outputs()}
+        return self._session.get_inputs()[0].shape[1:3], given["logits"][1]
 
     def __call__(self, frames: np.ndarray) -> Outputs:
         """Frames are (batch, height, width, 3), 8-bit RGB."""

@@ -1,4 +1,4 @@
-"""Making a frame look like another driver, camera and light. Never a flip: it swaps hands."""
+"""Making a frame look like another driver, camera and light."""
 
 import math
 from dataclasses import dataclass
@@ -19,6 +19,10 @@ class Augmentation:
     """The chance that part of the frame comes from another of its class."""
     cut_mix: float = 0.0
     """The chance that a box comes from a frame of any class, and with it a share of the label."""
+    flip: float = 0.0
+    """It swaps the hands and keeps the label, so only a paper's own recipe may ask for it."""
+    brightness: float = 0.0
+    """Apart from `exposure`, which also changes contrast and colour."""
     degrees: float = 15.0
     zoom: tuple[float, float] = (0.87, 1.33)
     shift: float = 0.1
@@ -32,6 +36,11 @@ class Augmentation:
     def __call__(self, pixels: Pixels, size: Size, random: np.random.Generator) -> Pixels:
         pixels = resize(self._move(pixels, random), size)
         pixels = self._relight(pixels, random)
+        if self.flip and random.random() < self.flip:
+            pixels = pixels[:, ::-1].copy()
+        if self.brightness:
+            gain = 1 + random.uniform(-self.brightness, self.brightness)
+            pixels = np.asarray(cv2.convertScaleAbs(pixels, alpha=gain), np.uint8)
         if random.random() < self.degrade:
             pixels = _degrade(pixels, random)
         if random.random() < self.erase:

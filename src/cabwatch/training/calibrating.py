@@ -16,7 +16,6 @@ from cabwatch.runtime.manifest import GraphName, GraphSettings
 from cabwatch.runtime.model import Model
 from cabwatch.training.augmentation import SAME_VIEW
 from cabwatch.training.batches import class_numbers
-from cabwatch.training.export import export
 from cabwatch.training.job import Job, Trained
 from cabwatch.training.saving import Exported
 
@@ -41,7 +40,7 @@ def calibrate(
     graphs = {}
     for name, size in network.sizes.items():
         checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
-        graph = export(network, checked)
+        graph = network.export(checked)
         seen = _survey(Graph(graph, torch.get_num_threads()), size, sample, random)
         familiarity, beyond, below = _view(seen, sample, known[name] if known else None)
         logits = trained.validation_logits[name]

@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -9,14 +11,16 @@ from torch import Tensor, nn
 
 from cabwatch.errors import InputError
 from cabwatch.runtime.graph import INPUT, Graph, Outputs
-from cabwatch.training.network import Network
 from cabwatch.training.rewriting import tidy
+
+if TYPE_CHECKING:
+    from cabwatch.training.network import Network
 
 _TOLERANCE = 0.01
 
 
 class _AllOutputs(nn.Module):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: "Network") -> None:
         super().__init__()
         self.network = network
 
@@ -24,17 +28,22 @@ class _AllOutputs(nn.Module):
         return self.network.outputs(frames)
 
 
-def export(network: Network, frames: np.ndarray) -> bytes:
-    """The graph, checked on `frames`: at least two of (height, width, 3)."""
+def export(network: "Network", frames: np.ndarray) -> bytes:
+    graph = trace(_AllOutputs(network), frames, INPUT, Outputs._fields)
+    check(graph, network, frames)
+    return graph
+
+
+def trace(module: nn.Module, example: np.ndarray, takes: str, gives: Sequence[str]) -> bytes:
+    """A graph for any number of frames. `example` has two or more."""
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
-            _AllOutputs(network).eval(),
-            (torch.from_numpy(frames[:2]),),
-            input_names=[INPUT],
-            output_names=Outputs._fields,
+            module.eval(),
+            (torch.from_numpy(example[:2]),),
+            input_names=[takes],
+            output_names=gives,
             dynamic_shapes=({0: torch.export.Dim(INPUT)},),
             opset_version=18,
             dynamo=True,
@@ -44,18 +53,21 @@ def export(network: Network, frames: np.ndarray) -> bytes:
     model = program.model_proto
     tidy(model)
     graph: bytes = model.SerializeToString()
-    check(graph, network, frames)
     return graph
 
 
-def check(graph: bytes, network: Network, frames: np.ndarray) -> None:
+def check(graph: bytes, network: "Network", frames: np.ndarray) -> None:
     with torch.no_grad():
         expected = network.eval().outputs(torch.from_numpy(frames))
     actual = Graph(graph, torch.get_num_threads(), len(frames))(frames)
     for name, ours, theirs in zip(Outputs._fields, expected, actual, strict=True):
-        if not np.allclose(theirs, ours.numpy(), atol=_TOLERANCE, rtol=_TOLERANCE):
-            raise InputError(
-                f"The exported graph's {name} differ from the trained network's, by up to "
-                f"{np.abs(theirs - ours.numpy()).max():.3g}. Nothing was saved, and the "
-                "checkpoint is kept. Try another --backbone."
-            )
+        check_close(name, ours.numpy(), theirs)
+
+
+def check_close(name: str, trained: np.ndarray, exported: np.ndarray) -> None:
+    if not np.allclose(exported, trained, atol=_TOLERANCE, rtol=_TOLERANCE):
+        raise InputError(
+            f"The exported graph's {name} differ from the trained network's, by up to "
+            f"{np.abs(exported - trained).max():.3g}. Nothing was saved, and the "
+            "checkpoint is kept. Try another --backbone."
+        )

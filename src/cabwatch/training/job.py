@@ -25,6 +25,15 @@ class Job:
     epochs: int | None = None
     backbone: str | None = None
     teacher: Model | None = None
+    settings: Any = None
+    """The method's own dataclass, if it has one."""
+    calibrated: bool = True
+    """False where only the best guesses are wanted, so that `validation_logits` may be empty."""
+
+    def seed_torch(self) -> None:
+        import torch
+
+        torch.manual_seed(self.seed)
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,10 @@ class Recipe:
     """A small data set gets more epochs, to reach this many steps."""
     lessons: float = 0.0
     """The share of each batch that the job's teacher has labelled."""
+    cycle: bool = True
+    """Whether the rate rises and falls. If not, every epoch is validated, from the first."""
+    clip: float | None = 2.0
+    """The longest gradient."""
     augmentation: Augmentation = field(default_factory=Augmentation)
 
 
@@ -53,6 +66,8 @@ class Trained:
     """A dataclass of the settings that were used."""
     validation_logits: dict[GraphName, np.ndarray]
     """At each size, from before the network learnt from any validation frame."""
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """What else it settled on, for `model.json`."""
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,9 @@ class _Phase:
     def _learn(self, frames: Sequence[Frame]) -> None:
         random = np.random.default_rng([*self.seed, 1, self.state.step])
         torch.default_generator.manual_seed(int(random.integers(2**31)))
-        rate = self.recipe.learning_rate * _cycle((self.state.step + 0.5) / self.steps)
+        rate = self.recipe.learning_rate
+        if self.recipe.cycle:
+            rate *= _cycle((self.state.step + 0.5) / self.steps)
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group["scale"]
 
@@ -138,12 +140,13 @@ class _Phase:
             chosen = [self.lessons[n] for n in random.integers(len(self.lessons), size=count)]
             more, shares = self.batches.taught(chosen, size, augment, random)
             views, targets = torch.cat([views, more]), torch.cat([targets, shares])
-        logits = self.prepared(views)
-        loss = cross_entropy(logits, targets, label_smoothing=self.recipe.label_smoothing)
+        answer = self.prepared(views)
+        loss = self.network.loss(answer, targets, frames[count:], self.recipe.label_smoothing)
         if not loss.isfinite():
             raise InputError("Training diverged. Try another --seed or --backbone.")
         self.accelerator.backward(loss)
-        self.accelerator.clip_grad_norm_(self.network.parameters(), 2.0)
+        if self.recipe.clip:
+            self.accelerator.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.state.step += 1
@@ -151,8 +154,9 @@ class _Phase:
     def _validate(self, epoch: int) -> None:
         """While the rate is high an epoch's score is mostly luck, so only later ones compete."""
         state, epochs = self.state, self.recipe.epochs
-        every = math.ceil(epochs / 2 / _MAX_VALIDATIONS)
-        if not self.validation or epoch <= epochs / 2 or (epochs - epoch) % every:
+        after = epochs / 2 if self.recipe.cycle else 0
+        every = math.ceil(after / _MAX_VALIDATIONS) or 1
+        if not self.validation or epoch <= after or (epochs - epoch) % every:
             return
         logits, labels = self.logits(self.network.size), self.batches.labels(self.validation)
         loss = cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing).item()

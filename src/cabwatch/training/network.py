@@ -1,17 +1,22 @@
 """What the loop and the exporter need of a network."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 
+from cabwatch.data.dataset import Frame
 from cabwatch.errors import InputError
 from cabwatch.media.resizing import Size
 from cabwatch.runtime.manifest import GraphName
 from cabwatch.storage import read_text
+from cabwatch.training.batches import read_batches
+from cabwatch.training.export import export
 
 _SMALL_PARAMETERS = 6_000_000
 
@@ -52,6 +57,20 @@ class Network(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         return self.outputs(frames)[0]
 
+    def loss(
+        self, answer: Any, targets: Tensor, frames: Sequence[Frame], smoothing: float
+    ) -> Tensor:
+        """Of what `forward` gave in training. `targets` is each frame's share of each class."""
+        return nn.functional.cross_entropy(answer, targets, label_smoothing=smoothing)
+
+    def answer(self, frames: Sequence[Frame]) -> np.ndarray:
+        """The logits."""
+        return read_batches(self.eval(), frames, self.size, "Predicting").numpy()
+
+    def export(self, frames: np.ndarray) -> bytes:
+        """The graph, checked on `frames`: at least two of (height, width, 3)."""
+        return export(self, frames)
+
     def rate_scale(self, name: str) -> float:
         """The named parameter's learning rate, as a multiple of the recipe's."""
         return 1.0
@@ -82,6 +101,28 @@ def scene_grid(features: Tensor) -> Tensor:
     stride = (max(1, rows // 3), max(1, columns // 4))
     window = (max(1, rows - 2 * stride[0]), max(1, columns - 3 * stride[1]))
     return nn.functional.avg_pool2d(features, window, stride).flatten(1)
+
+
+def feature_maps(backbone: Any, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """What a timm backbone's head reads, a middle feature map, and the last one."""
+    if hasattr(backbone, "forward_intermediates"):
+        features, (middle, last) = backbone.forward_intermediates(images, indices=[-3, -1])
+        return features, middle, last
+    features = backbone.forward_features(images)  # Older convolutional families, such as VGG.
+    return features, features, features
+
+
+def summarise(middle: Tensor, last: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The scene, the strength and the saliency of any backbone's feature maps."""
+    return scene_grid(middle), last.amax(dim=(2, 3)).norm(dim=1), last.norm(dim=1)
+
+
+def input_size(backbone: Any, side: int | None = None) -> Size:
+    """A square of that side, or else the size that the backbone was trained at."""
+    _, *own = backbone.pretrained_cfg["input_size"]
+    if side and own != [side, side] and backbone.pretrained_cfg.get("fixed_input_size"):
+        raise InputError(f"This backbone takes only frames of {own[1]} x {own[0]}. Set no size.")
+    return (side, side) if side else (own[0], own[1])
 
 
 def pretrained(name: str, weights: bool = True, **options: Any) -> Any:

@@ -5,6 +5,8 @@ and back around any operator that lacks a blocked form. A squeeze-and-excitation
 such operators, so each is replaced by an equal one that stays in the layout.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -20,7 +22,6 @@ def tidy(model: onnx.ModelProto) -> None:
     }
     nodes = []
     for node in graph.node:
-        del node.metadata_props[:]  # These hold stack traces, with this computer's paths.
         maps = [shapes[name] for name in node.input if len(shapes.get(name, ())) == 4]
         if node.op_type == "ReduceMean" and maps:
             _as_pooling(node, constants)
@@ -29,9 +30,20 @@ def tidy(model: onnx.ModelProto) -> None:
         nodes.append(node)
     graph.ClearField("node")
     graph.node.extend(nodes)
-    used = {name for node in nodes for name in node.input}
+    used = set()
+    for node in _every_node(graph):
+        del node.metadata_props[:]  # These hold stack traces, with this computer's paths.
+        used.update(node.input)
     for name in constants.keys() - used:
         graph.initializer.remove(constants[name])
+
+
+def _every_node(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+    """With those inside branches."""
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from _every_node(attribute.g)
 
 
 def _as_pooling(node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]) -> None:

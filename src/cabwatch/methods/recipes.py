@@ -1,0 +1,40 @@
+"""How `baseline` and C-DIRA are fine-tuned. They share it, so that neither is tuned the better."""
+
+from dataclasses import replace
+
+from cabwatch.methods.settings import BaselineSettings
+from cabwatch.training.augmentation import Augmentation
+from cabwatch.training.job import Recipe
+
+TUNED = Recipe(epochs=15, learning_rate=1.5e-3)
+PAPER = Recipe(
+    epochs=50,
+    learning_rate=1e-5,
+    weight_decay=0.01,
+    label_smoothing=0,
+    patience=5,
+    refit=0,
+    min_steps=1,
+    cycle=False,
+    clip=None,
+    augmentation=Augmentation(
+        flip=0.5,
+        brightness=0.2,
+        degrees=0,
+        zoom=(1, 1),
+        shift=0,
+        stretch=0,
+        exposure=0,
+        shading=0,
+        grey=0,
+        degrade=0,
+        erase=0,
+    ),
+)
+"""Section 4.3 of C-DIRA's paper."""
+
+
+def recipe_for(settings: BaselineSettings, tuned: Recipe) -> Recipe:
+    names = ("learning_rate", "batch_size", "label_smoothing")
+    changes = {name: value for name in names if (value := getattr(settings, name)) is not None}
+    return replace(PAPER if settings.recipe == "paper" else tuned, **changes)

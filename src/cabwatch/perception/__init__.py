@@ -1,0 +1,1 @@
+"""Frozen pretrained parts, and the cache of what they find."""

@@ -1,0 +1,80 @@
+"""A frozen timm backbone, as a graph from a frame to its globally pooled features."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+from cabwatch.data.dataset import Frame
+from cabwatch.media.images import prepare
+from cabwatch.perception.cache import remembered
+from cabwatch.runtime.graph import INPUT, Outputs, open_session
+from cabwatch.training.export import trace
+from cabwatch.training.network import Normalise, feature_maps, input_size, pretrained, summarise
+
+FEATURES = "features"
+_EDITION = 1
+"""Raise this with any change to what is computed, so that cached features are not used."""
+
+
+class Encoder(nn.Module):
+    def __init__(self, backbone: str, int8: bool = False) -> None:
+        super().__init__()
+        self.backbone = pretrained(backbone, num_classes=0).requires_grad_(False)
+        self.normalise = Normalise(self.backbone)
+        self.size, self.int8 = input_size(self.backbone), int8
+        self._lock = threading.Lock()
+        self.eval()
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
+        """As `Network.outputs`, with the features in place of logits."""
+        _, middle, last = feature_maps(self.backbone, self.normalise(frames))
+        return last.mean(dim=(2, 3)), *summarise(middle, last)
+
+    def features(self, frames: Sequence[Frame]) -> np.ndarray:
+        """(frames, channels), from the cache where it has them."""
+        files, threads = [frame.path for frame in frames], torch.get_num_threads()
+        found = remembered(self._key, files, self._find, "Reading features", threads)
+        return np.stack([np.frombuffer(one, np.float32) for one in found])
+
+    def encode(self, pixels: np.ndarray) -> np.ndarray:
+        """The features of one frame of the encoder's size, on one thread."""
+        with self._lock:
+            session = self._session
+        return np.asarray(session.run([FEATURES], {INPUT: pixels[None]})[0][0])
+
+    @cached_property
+    def graph(self) -> bytes:
+        example = np.zeros((2, *self.size, 3), np.uint8)
+        graph = trace(self, example, INPUT, (FEATURES, *Outputs._fields[1:]))
+        if not self.int8:
+            return graph
+        from cabwatch.perception.quantising import quantise
+
+        return quantise(graph, self.size)
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        return open_session(self.graph, 1)
+
+    @cached_property
+    def _key(self) -> str:
+        digest = hashlib.sha256(repr((_EDITION, self.backbone, self.size, self.int8)).encode())
+        for tensor in self.state_dict().values():
+            digest.update(tensor.numpy().tobytes())
+        return digest.hexdigest()[:24]
+
+    def _find(self, file: Path) -> bytes:
+        return self.encode(prepare(file, self.size)).tobytes()
+
+
+@lru_cache(2)
+def open_encoder(backbone: str, int8: bool) -> Encoder:
+    """Shared, since a study asks for the same one in each of many folds."""
+    return Encoder(backbone, int8)

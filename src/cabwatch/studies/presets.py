@@ -1,0 +1,40 @@
+"""How much of a study is run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    seeds: int
+    folds: int = 4
+    """How many of the four folds of unseen drivers are run."""
+    cross_validation: int = 10
+    recipe: Literal["paper", "tuned"] = "paper"
+    """For C-DIRA and its baselines. With `paper`, the tuned one is run beside it."""
+    epoch_share: float = 1.0
+    """Of each method's own number."""
+    size: int | None = None
+    """A smaller frame, for C-DIRA and its baselines."""
+    rivals: Literal["all", "cheap", "none"] = "all"
+    """`cheap` trains C-DIRA's heavier ones on one split, and ReSVM's only on frozen features."""
+    clusters: int | None = None
+    """How many clusters are left out in turn. None is all."""
+    corrupted: int | None = None
+    """How many test frames of each split are corrupted. None is all."""
+
+
+PRESETS = {
+    "paper": Preset("paper", seeds=3),
+    "quick": Preset(
+        "quick",
+        seeds=1,
+        recipe="tuned",
+        epoch_share=0.4,
+        size=128,
+        rivals="cheap",
+        clusters=3,
+        corrupted=150,
+    ),
+}

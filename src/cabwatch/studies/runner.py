@@ -1,0 +1,174 @@
+"""Training and testing many contenders on many splits, side by side, and never one twice."""
+
+import hashlib
+import importlib
+import importlib.metadata
+import math
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from joblib import Parallel, delayed
+
+from cabwatch.data.dataset import Frame
+from cabwatch.errors import InputError
+from cabwatch.methods import METHODS
+from cabwatch.methods.settings import MethodSettings, settings_for
+from cabwatch.progress import log, track
+from cabwatch.storage import whole
+from cabwatch.studies.presets import Preset
+from cabwatch.studies.protocols import Fold
+from cabwatch.training.job import Job
+from cabwatch.training.network import pretrained
+
+Arrays = Mapping[str, np.ndarray]
+Probe = Callable[[Any, Sequence[Frame]], Arrays]
+"""More to find out about a trained network, on the test frames. Its `repr` names its results."""
+
+NO_WEIGHTS = "not run: its weights could not be had"
+_MOST_WORKERS = 4
+"""Each holds a network and its decoded frames, in up to 2 GB."""
+
+
+@dataclass(frozen=True)
+class Contender:
+    method: str
+    settings: MethodSettings | None = None
+    backbone: str | None = None
+    epoch_share: float = 1.0
+    probe: Probe | None = None
+
+    @property
+    def module(self) -> Any:
+        return importlib.import_module(METHODS[self.method])
+
+    @property
+    def epochs(self) -> int | None:
+        """None leaves it to the method."""
+        recipe = self.module.RECIPE
+        return (
+            math.ceil(self.epoch_share * recipe.epochs) if recipe and self.epoch_share < 1 else None
+        )
+
+    def compete(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Arrays:
+        """The test frames' `logits` and the `seconds` of training, and what the probe finds."""
+        settings = settings_for(self.method, self.settings)
+        job = Job(
+            fold.split,
+            classes,
+            work,
+            fold.seed,
+            self.epochs,
+            self.backbone,
+            settings=settings,
+            calibrated=False,
+        )
+        job.seed_torch()
+        began = time.perf_counter()
+        network = self.module.train(job).network
+        found = {"seconds": np.array(time.perf_counter() - began)}
+        found["logits"] = network.answer(fold.split.test)
+        return found | dict(self.probe(network, fold.split.test) if self.probe else {})
+
+
+@dataclass(frozen=True)
+class Outcome:
+    fold: Fold
+    found: Arrays
+
+
+Results = Mapping[tuple[str, str], Sequence[Outcome]]
+"""By the contender's name and the protocol's. What was not run is absent."""
+Entry = tuple[str, Contender, Mapping[str, Sequence[Fold]]]
+"""A name, who has it, and the folds of each protocol that it runs under."""
+
+
+class Runner:
+    """Keeps each result in `work`, under a name that changes with all that it rests on."""
+
+    def __init__(self, work: Path, preset: Preset, threads: int) -> None:
+        self.work, self.preset, self.threads = work, preset, threads
+        self.has_weights = cache(_has_weights)
+        torch.set_num_threads(threads)
+
+    def run(self, entries: Iterable[Entry], classes: tuple[str, ...]) -> Results:
+        trials = [
+            (name, protocol, one, fold, self._path(fold.split.digest(one, classes, fold.seed)))
+            for name, one, protocols in entries
+            if self.has_weights(one.backbone)
+            for protocol, folds in protocols.items()
+            for fold in folds
+        ]
+        for _, protocol, _, fold, _ in trials:
+            _check(fold, protocol, classes)
+        owed = {path: (one, fold) for _, _, one, fold, path in trials if not path.exists()}
+        if owed:
+            log.info(f"{len(owed)} of {len(trials)} trainings are still to do.")
+            # Small networks gain little from a second thread, and twice as much from a process.
+            workers = min(self.threads, len(owed), _MOST_WORKERS)
+            done = Parallel(workers, batch_size=1, return_as="generator_unordered")(
+                delayed(_compete)(*owed[path], classes, path, self.threads // workers)
+                for path in owed
+            )
+            for _ in track(done, "Trainings", len(owed)):
+                pass
+        results = defaultdict(list)
+        for name, protocol, _, fold, path in trials:
+            results[name, protocol].append(Outcome(fold, _read(path)))
+        return dict(results)
+
+    def measure(self, find: Callable[..., Arrays], *arguments: object) -> Arrays:
+        """What `find` gives for the arguments, while no training runs."""
+        path = self._path(repr((find.__name__, arguments)))
+        if not path.exists():
+            _write(path, find(*arguments))
+        return _read(path)
+
+    def _path(self, identity: str) -> Path:
+        release = importlib.metadata.version("cabwatch")
+        return (
+            self.work / f"{hashlib.sha256(f'{release} {identity}'.encode()).hexdigest()[:20]}.npz"
+        )
+
+
+def _compete(one: Contender, fold: Fold, classes: tuple[str, ...], to: Path, threads: int) -> None:
+    torch.set_num_threads(threads)
+    (checkpoints := to.with_suffix(".checkpoints")).mkdir(exist_ok=True)
+    _write(to, one.compete(fold, classes, checkpoints))
+    shutil.rmtree(checkpoints)
+
+
+def _check(fold: Fold, protocol: str, classes: Sequence[str]) -> None:
+    missing = set(classes) - {frame.label for frame in fold.split.train}
+    if missing or not (fold.split.validation and fold.split.test):
+        lack = f"no {', '.join(sorted(missing))} to train on" if missing else "too few frames"
+        raise InputError(
+            f"{fold.name} ({protocol}) has {lack}. A study needs each class from several drivers, "
+            "and in ten frames or more."
+        )
+
+
+def _has_weights(backbone: str | None) -> bool:
+    """A method's own backbone is not tried: without that there is no study."""
+    try:
+        return not backbone or bool(pretrained(backbone))
+    except InputError:
+        log.warning(f"The weights of {backbone} could not be had, so it is not run.")
+        return False
+
+
+def _write(path: Path, found: Arrays) -> None:
+    with whole(path) as draft:
+        np.savez(draft, allow_pickle=False, **found)
+
+
+def _read(path: Path) -> Arrays:
+    with np.load(path) as saved:
+        return dict(saved)

@@ -1,0 +1,81 @@
+"""From a study's name to its page."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cabwatch.data import fingerprints
+from cabwatch.data.dataset import Dataset
+from cabwatch.data.reading import DataLike, read_dataset
+from cabwatch.errors import InputError, needs_extra
+from cabwatch.progress import warn_of
+from cabwatch.report.study import Findings, write_study
+from cabwatch.runtime.graph import thread_count
+from cabwatch.storage import PathLike
+from cabwatch.studies import STUDIES
+from cabwatch.studies.presets import PRESETS, Preset
+
+
+def study(
+    name: str,
+    data: DataLike | Sequence[DataLike],
+    out: PathLike,
+    preset: str | Preset = "quick",
+    *,
+    seeds: int | None = None,
+    safe_class: str | None = None,
+    threads: int | None = None,
+) -> Findings:
+    """Run a paper's experiments, and write their page and tables to `out`.
+
+    `resvm` takes several data sets. Called again, it does only what is still to do.
+    """
+    if name not in STUDIES:
+        raise InputError(f"There is no study {name!r}. Choose from {', '.join(STUDIES)}.")
+    if isinstance(preset, str) and preset not in PRESETS:
+        raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+    preset = PRESETS[preset] if isinstance(preset, str) else preset
+    preset = preset if seeds is None else replace(preset, seeds=seeds)
+    if preset.seeds < 1:
+        raise InputError("The number of seeds must be 1 or more.")
+    sources = list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+    if len(sources) != 1 and not (sources and name == "resvm"):
+        raise InputError(f"The study `{name}` takes one data set, not {len(sources)}.")
+    work = Path(out) / f"{name}.results"
+    if Path(out).exists() and not work.exists() and any(Path(out).iterdir()):
+        raise InputError(f"{out} holds files that are not this study's. Choose another --out.")
+    with needs_extra("train"):
+        module = importlib.import_module(f"cabwatch.studies.{name}")
+        from cabwatch.studies.runner import Runner
+
+    datasets = [_read(source, threads) for source in sources]
+    work.mkdir(parents=True, exist_ok=True)
+    sections = module.run(Runner(work, preset, thread_count(threads)), datasets, safe_class)
+    return write_study(module.TITLE, _notes(datasets, preset), sections, Path(out))
+
+
+def _read(source: DataLike, threads: int | None) -> Dataset:
+    """A study makes its own splits, so those that the data comes with are dropped."""
+    data = fingerprints.verify(read_dataset(source), threads)
+    warn_of(data.problems)
+    if len(data.classes) < 2:
+        raise InputError(f"{data.source}: a study needs readable frames of two classes or more.")
+    return replace(data, frames=tuple(replace(frame, part=None) for frame in data.frames))
+
+
+def _notes(datasets: Sequence[Dataset], preset: Preset) -> list[str]:
+    sizes = [
+        f"{data.name}: {len(data):,} frames, {len(data.classes)} classes, "
+        f"{len(data.drivers) or 'unnamed'} drivers."
+        for data in datasets
+    ]
+    seeds = f"{preset.seeds} seeds" if preset.seeds > 1 else "one seed"
+    return [
+        f"{' '.join(sizes)} The preset is {preset.name}, with {seeds}.",
+        "A split by frame is the papers' protocol: the same drivers are on both sides, which "
+        f"flatters a model. Unseen drivers is the mean of {preset.folds} folds of whole drivers, "
+        "and needs the ids of three or more. Choices are made on validation frames.",
+        "Intervals are 95%, from resampling drivers. They leave out the luck of the seed, which "
+        "can be two points on unseen drivers. A claim is not shown where its interval spans zero.",
+    ]
