@@ -23,7 +23,8 @@ from cabwatch.training.job import Origin
 _MOST_A_CLASS = 1500
 _VIEWS, _VIEWS_A_FRAME = 48_000, 100
 _STRETCHES = 200
-_TOO_FEW = 10
+_TOO_FEW, _SCARCE = 10, 50
+_MOST_LESSONS = 1500
 
 
 def distill(
@@ -69,6 +70,9 @@ def distill(
         choosing.balanced(train, _MOST_A_CLASS, seed), validation, (), "similarity"
     )
     epochs = epochs or math.ceil(min(_VIEWS, _VIEWS_A_FRAME * len(frames)) / len(split.train))
+    # A class of few frames is learnt as their drivers' clothes, unless the teacher labels them
+    # spliced with others. One that crops to the driver would search each splice anew.
+    scarce = min(Counter(frame.label for frame in frames).values()) < _SCARCE
     job = workshop.job(
         split,
         teacher.classes,
@@ -76,6 +80,8 @@ def distill(
         seed=seed,
         epochs=epochs,
         backbone=backbone,
+        teacher=teacher if scarce and not teacher.settings.crops else None,
+        most_lessons=_MOST_LESSONS,
     )
     trained = edge.train(job)
 

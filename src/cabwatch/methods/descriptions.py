@@ -5,6 +5,7 @@ the driver. So each behaviour is scored against sentences about safe driving, an
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -130,6 +131,7 @@ def from_phrases(phrases: Sequence[str], margin: float = 0.0) -> Description:
 
     SigLIP passes over "no" and "without", so what is said to be lacking is looked for instead.
     """
+    phrases = [unicodedata.normalize("NFKC", phrase) for phrase in phrases]
     things = [found[1] for phrase in phrases if (found := _LACKING.search(phrase))]
     if things:
         return Description(margin - _THING_PRESENT, thing=f"a {things[0]}", thing_weight=-1)

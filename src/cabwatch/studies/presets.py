@@ -31,7 +31,7 @@ PRESETS = {
         "quick",
         seeds=1,
         recipe="tuned",
-        epoch_share=0.4,
+        epoch_share=1 / 3,
         size=128,
         rivals="cheap",
         clusters=3,

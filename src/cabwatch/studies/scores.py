@@ -120,14 +120,14 @@ def reaches(tally: Tally, figure: float) -> str:
     return f"{word}: {ours.value:.1%}"
 
 
-def beats(tallies: Tallies, protocol: str, name: str, rivals: Iterable[str]) -> str:
+def beats(tallies: Tallies, protocol: str, name: str, rivals: Sequence[str]) -> str:
     """The verdict against the best of the rivals that were run."""
     run = {rival: tallies[rival, protocol] for rival in rivals if (rival, protocol) in tallies}
     if not run:
         return "not run"
     best = max(run, key=lambda rival: run[rival].value())
     lead = tallies[name, protocol].lead(run[best])
-    return f"{verdict(lead)}: {points(lead)} against {best}"
+    return f"{verdict(lead)}: {points(lead)}" + f" against {best}" * (len(rivals) > 1)
 
 
 def points(lead: Estimate) -> str:

@@ -31,7 +31,8 @@ def calibrate(
 ) -> dict[GraphName, Exported]:
     """The graph for each size. The views that `known` models find familiar stay so."""
     network, random = trained.network, np.random.default_rng(job.seed)
-    used = job.split.used
+    # With its repeats, so that a rare behaviour's pose is as familiar as a common one's.
+    used = (*job.split.train, *job.split.validation)
     count = min(_MOST_VIEWS, max(len(used), network.cheap_views))
     sample = [used[index] for index in np.resize(random.permutation(len(used)), count)]
     labels = class_numbers(job.split.validation, job.classes).numpy()

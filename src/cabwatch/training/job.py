@@ -25,6 +25,7 @@ class Job:
     epochs: int | None = None
     backbone: str | None = None
     teacher: Model | None = None
+    most_lessons: int | None = None
     settings: Any = None
     """The method's own dataclass, if it has one."""
     calibrated: bool = True

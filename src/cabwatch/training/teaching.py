@@ -29,7 +29,7 @@ def lessons(teacher: Model, job: Job, batches: Batches) -> list[Lesson]:
     pairs = [
         (used[number % len(used)], train[int(random.integers(len(train)))], number)
         for number in random.permutation(round(_LESSONS_A_FRAME * len(used))).tolist()
-    ]
+    ][: job.most_lessons]
     columns = [teacher.classes.index(name) for name in job.classes]
     starts = range(0, len(pairs), _CHUNK)
     answers = [

@@ -1,5 +1,6 @@
 """C-DIRA's network. Equation numbers are the paper's."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,6 +25,8 @@ class CDira(Network):
     ) -> None:
         super().__init__()
         self.settings, self.domains = settings, domains
+        # timm would warn that the pretrained classifier is left unused.
+        logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
         self.trunk = pretrained(backbone, weights, features_only=True, out_indices=(-3, -1))
         self.normalise = Normalise(self.trunk)
         self.size = input_size(self.trunk, settings.size)

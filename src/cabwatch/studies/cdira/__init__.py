@@ -48,10 +48,7 @@ def run(runner: Runner, datasets: Sequence[Dataset], _: str | None) -> list[Sect
     own = {protocol: results[CDIRA, protocol] for protocol in both}
     figures: dict[str, float | None] = {name: one.accuracy for name, one in NETWORKS.items()}
     figures |= dict.fromkeys(name for name, *_ in entries if name.endswith(_TUNED))
-    remarks = dict(paper.REMARKS)
-    remarks |= {
-        n: NO_WEIGHTS for n, one in networks.items() if not runner.has_weights(one.backbone)
-    }
+    remarks = {name: _remark(runner, name, networks.get(name)) for name in NETWORKS}
     ablations = {CDIRA: figures[CDIRA]} | paper.ABLATIONS
     shown = list(both)[-1]
     return [
@@ -95,6 +92,11 @@ def _changed(contender: Contender, **changes: Any) -> Contender:
     return replace(contender, settings=replace(contender.settings, **changes))
 
 
+def _remark(runner: Runner, name: str, contender: Contender | None) -> str | None:
+    absent = contender and not runner.has_weights(contender.backbone)
+    return "; ".join(filter(None, [NO_WEIGHTS if absent else "", paper.REMARKS.get(name)])) or None
+
+
 def _how_trained(preset: Preset, cdira: Contender) -> str:
     side, cut = preset.size or 224, f", cut to {cdira.epochs} epochs" if cdira.epochs else ""
     return (
@@ -108,7 +110,7 @@ def _rows(
     results: Results,
     names: Sequence[str],
     figures: Mapping[str, float | None],
-    remarks: Mapping[str, str],
+    remarks: Mapping[str, str | None],
 ) -> list[Row]:
     tallies, rows = scores.tallies_of(classes, results), []
     metrics = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}

@@ -41,7 +41,7 @@ def section(
     rows.append(claim(f"It scores {figure:.1%}", lambda p: reaches(tallies[CDIRA, p], figure)))
     rows.append(ahead("It generalises better than MobileNetV3-small", [MOBILENET]))
     rows.append(ahead("It beats SwiftFormer and MobileViT", ["SwiftFormer-S", "MobileViT-XS"]))
-    rows += [ahead(f"It is worse {name}", [name]) for name in paper.ABLATIONS]
+    rows += [ahead(f"It is better than {name}", [name]) for name in paper.ABLATIONS]
     rows.append(claim(f"The ROI path runs on about {paper.ROI_SHARE:.1%} of frames", seldom))
     rows.append(claim("A higher threshold uses the ROI path less", falls))
     for kind in ("blur", "low light", "occlusion"):

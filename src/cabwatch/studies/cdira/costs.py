@@ -40,8 +40,8 @@ def section(measured: dict[str, dict[str, float]]) -> Section:
             rows[-1] |= dict(zip(columns, paper[2:], strict=True))
     note = (
         f"One {_SIDE} x {_SIDE} frame on one thread, with random weights, and {_DOMAINS} domains. "
-        "C-DIRA's first row is an easy frame. The paper's MobileNetV3 count is that of a "
-        "1,000-class head."
+        "C-DIRA's first row is an easy frame. The paper's MobileNetV3 count seems to "
+        "include a 1,000-class head."
     )
     formats = dict.fromkeys(rows[0], ".3f") | dict.fromkeys((GRAPH, EAGER), ".2f")
     return Section("costs", "Size and speed", note, rows, formats)

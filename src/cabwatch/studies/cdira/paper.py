@@ -26,9 +26,9 @@ REMARKS = {
     "USH": "not run: we found no public description",
 }
 NO_ROI, NO_ADVERSARY, NO_ROUTING = (
-    "without the ROI path",
-    "without the adversary",
-    "without routing",
+    "C-DIRA without the ROI path",
+    "C-DIRA without the adversary",
+    "C-DIRA without routing",
 )
 ABLATIONS = {NO_ROI: 0.990, NO_ADVERSARY: 0.987, NO_ROUTING: 0.991}
 ROI_SHARE = 0.022
