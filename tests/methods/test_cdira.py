@@ -11,7 +11,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from cabwatch import CDiraSettings
 from cabwatch.data.dataset import Frame
-from cabwatch.methods.cdira import BACKBONE, loss
+from cabwatch.methods import recipes
+from cabwatch.methods.cdira import BACKBONE, RECIPE, loss
 from cabwatch.methods.cdira.domains import cluster
 from cabwatch.methods.cdira.network import CDira, is_hard, pool_salient
 
@@ -103,6 +104,19 @@ def test_the_region_is_the_mean_of_the_longest_vectors():
 def test_each_rule_routes_its_own_frames(rule, hard):
     logits, need = logits_of([1.0, 0.0], [0.6, 0.4]), torch.tensor([0.95, 0.5]).logit()
     assert is_hard(logits, need, rule, 0.9).tolist() == hard
+
+
+def test_only_the_papers_recipe_flips_and_it_changes_nothing_else_but_brightness():
+    pixels = np.tile(np.arange(20, 180, 10, dtype=np.uint8)[:, None], (16, 1, 3))
+    random, flips = np.random.default_rng(0), []
+    for _ in range(20):
+        row = recipes.PAPER.augmentation(pixels, (16, 16), random)[8, :, 0]
+        flips.append(row[0] > row[-1])
+        gain = row.mean() / pixels.mean()
+        assert 0.79 < gain < 1.21
+        assert np.sort(row) == pytest.approx(gain * pixels[8, :, 0], abs=1)
+    assert 0 < sum(flips) < 20
+    assert not recipes.recipe_for(CDiraSettings(), RECIPE).augmentation.flip
 
 
 def test_the_silhouette_finds_the_number_of_clusters():

@@ -68,6 +68,13 @@ def test_training_stops_when_validation_no_longer_improves(fit):
     assert stuck.steps == (11 + 2) * 4
 
 
+def test_with_a_constant_rate_every_epoch_competes(fit):
+    stuck = Tiny()
+    stuck.body[1] = nn.Identity()
+    fit(stuck, "a", epochs=50, learning_rate=0.0, patience=5, refit=0, cycle=False, clip=None)
+    assert stuck.steps == (1 + 5) * 4
+
+
 def test_a_pupil_learns_its_teachers_answers_by_name_and_asks_only_once(fit):
     class Stubborn:
         classes, asked = STATE_FARM[::-1], 0

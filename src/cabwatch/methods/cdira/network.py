@@ -32,6 +32,8 @@ class CDira(Network):
         self.size = input_size(self.trunk, settings.size)
         with torch.no_grad():
             _, channels, rows, columns = self.eval().maps(torch.zeros(1, *self.size, 3))[1].shape
+        if channels != self.trunk.feature_info.channels()[-1]:
+            raise InputError(f"`cdira` cannot read {backbone}'s feature maps. Choose another.")
         if settings.top_k > rows * columns:
             raise InputError(
                 f"top_k is {settings.top_k}, but the feature map has only {rows * columns} places. "
