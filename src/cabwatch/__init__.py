@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cabwatch.api.benchmarking import bench as bench
     from cabwatch.api.demo import demo as demo
     from cabwatch.api.distilling import distill as distill
+    from cabwatch.api.entering import challenge as challenge
     from cabwatch.api.evaluating import evaluate as evaluate
     from cabwatch.api.loading import load as load
     from cabwatch.api.predicting import predict as predict
@@ -52,6 +53,7 @@ _HOMES = {
     "WatchSettings": "api.watching",
     "adapt": "api.adapting",
     "bench": "api.benchmarking",
+    "challenge": "api.entering",
     "demo": "api.demo",
     "distill": "api.distilling",
     "evaluate": "api.evaluating",

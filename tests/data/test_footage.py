@@ -3,9 +3,8 @@ from collections import Counter
 import pytest
 from footage import ColourReader, film
 
-from cabwatch import InputError
+from cabwatch import InputError, read_dataset
 from cabwatch.data.footage import Cutter, read_footage
-from cabwatch.data.marked import read_marked
 from cabwatch.media.images import prepare, read_image
 
 SCRIPT = [("safe", 10), ("phone_right", 4), ("safe", 12), ("phone_left", 4)]
@@ -33,12 +32,12 @@ def test_a_region_is_cut_from_videos_and_images_alike(tmp_path):
     assert [read_image(frame.path).shape for frame in frames] == [(48, 64, 3)] * 2
 
 
-@pytest.mark.parametrize(("more", "safe_frames"), [("", 39), ("a.mp4,1,3,Safe driving", 3)])
+@pytest.mark.parametrize(("more", "safe_frames"), [("", 36), ("a.mp4,1,3,Safe driving", 3)])
 def test_spans_give_frames_that_show_their_label(tmp_path, more, safe_frames):
     film(tmp_path / "a.mp4", SCRIPT)
     rows = f"video,start,end,label\na.mp4,10,14,phone_right\na.mp4,0:26,0:30,c4\n{more}"
     (tmp_path / "spans.csv").write_text(rows)
-    dataset = read_marked(tmp_path / "spans.csv", Cutter(tmp_path / "frames"), None)
+    dataset = read_dataset(tmp_path / "spans.csv", frames=tmp_path / "frames")
     assert all(frame.label.lower().startswith(shown(frame)) for frame in dataset.frames)
     counts = Counter(map(shown, dataset.frames))
     assert counts["safe"] == pytest.approx(safe_frames, abs=1)
@@ -48,4 +47,4 @@ def test_spans_give_frames_that_show_their_label(tmp_path, more, safe_frames):
 def test_a_bad_span_stops_it(tmp_path):
     (tmp_path / "spans.csv").write_text("video,start,end,label\na.mp4,14,10,drink")
     with pytest.raises(InputError, match="line 2"):
-        read_marked(tmp_path / "spans.csv", Cutter(tmp_path), None)
+        read_dataset(tmp_path / "spans.csv")

@@ -4,17 +4,17 @@ import importlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cabwatch import behaviours
-from cabwatch.api.labelled import read_labelled
 from cabwatch.api.loading import ModelLike, load
 from cabwatch.api.making import Workshop, check_counts
 from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import Dataset, Frame, drivers_of
 from cabwatch.data.footage import Cutter
-from cabwatch.data.reading import DataLike
+from cabwatch.data.reading import DataLike, read_dataset, view_for
 from cabwatch.errors import InputError, needs_extra
 from cabwatch.media.images import prepare
 from cabwatch.media.view import RegionLike
@@ -53,8 +53,14 @@ def adapt(
             f"{parent.folder}: a `{parent.manifest.method}` model cannot be adapted. Train it "
             f"again with the new frames, or adapt one of {', '.join(ADAPTABLE)}."
         )
-    dataset = read_labelled(
-        data, Cutter(workshop.frames, region, stream, workshop.threads), parent.safe_class
+    view = view_for(data, parent.manifest.settings.get("view"))
+    footage: dict[str, Any] = {"view": view, "region": region, "stream": stream}
+    dataset = read_dataset(
+        data,
+        frames=workshop.frames,
+        threads=workshop.threads,
+        safe_class=parent.safe_class,
+        **footage,
     )
     frames = _frames(parent, dataset, splits.driver_list(drivers), shots, seed)
     added = behaviours.in_order({frame.label for frame in frames} - set(parent.classes))

@@ -12,11 +12,12 @@ from cabwatch.api.loading import ModelLike, load
 from cabwatch.api.predicting import predict
 from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import Dataset
-from cabwatch.data.reading import DataLike, read_dataset
+from cabwatch.data.reading import DataLike, read_dataset, view_for
 from cabwatch.errors import InputError, Problem
 from cabwatch.evaluation.metrics import score
 from cabwatch.evaluation.results import Evaluation, Mistake
 from cabwatch.evaluation.split_names import SplitName, name_split
+from cabwatch.media.view import RegionLike
 from cabwatch.progress import log, track, warn_of
 from cabwatch.report.evaluation import write_evaluation
 from cabwatch.runtime.model import Model
@@ -32,10 +33,18 @@ def evaluate(
     *,
     drivers: str | Sequence[str] = (),
     include_seen: bool = False,
+    view: str | None = None,
+    rate: float | None = None,
+    region: RegionLike | None = None,
     note: str | None = None,
 ) -> Evaluation:
-    """Score a model on `data`, or on some `drivers` in it. With `out`, write a report there."""
-    model, dataset = load(model), read_dataset(data)
+    """Score a model on `data`, or on some `drivers` in it. With `out`, write a report there.
+
+    Videos are sampled as `read_dataset` does it, by default from the view that trained the model.
+    """
+    model = load(model)
+    view = view or view_for(data, model.manifest.settings.get("view"))
+    dataset = read_dataset(data, view=view, rate=rate, region=region, threads=model.threads)
     dataset = _choose(dataset, splits.driver_list(drivers))
     dataset, left_out, split = _unseen(model, _in_model_terms(model, dataset), include_seen)
     warn_of(dataset.problems)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cabwatch.api.loading import ModelLike, load
 from cabwatch.api.watching import Watcher, WatchSettings
-from cabwatch.data.spans import Span, find_annotations, read_spans
+from cabwatch.data.spans import Span, find_spans, read_spans
 from cabwatch.errors import InputError, Problem
 from cabwatch.evaluation.events import EventScores, Marked, tally
 from cabwatch.evaluation.split_names import name_split
@@ -28,9 +28,8 @@ def evaluate_videos(
     """Watch the videos in a CSV of video, start, end and label. Unmarked time counts as safe."""
     settings = settings or WatchSettings()
     model = load(model, settings.threads, settings=settings.alerts)
-    read = read_spans(find_annotations(Path(annotations)) or Path(annotations))
-    if read.problems:  # Without its row, a true alert would be counted as false.
-        raise InputError("\n".join(map(str, read.problems[:10])) + "\nCorrect or remove the rows.")
+    read = read_spans(find_spans(Path(annotations)) or Path(annotations))
+    read.refuse_bad_rows()
     by_video: dict[Path, list[Span]] = defaultdict(list)
     for span in read.spans:
         by_video[span.video].append(span)

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from cabwatch import behaviours
-from cabwatch.api.labelled import read_labelled
 from cabwatch.api.loading import ModelLike, load
 from cabwatch.api.making import Workshop, check_counts, settings_of
 from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import Dataset, drivers_of
-from cabwatch.data.footage import Cutter
-from cabwatch.data.reading import DataLike
+from cabwatch.data.reading import DataLike, read_dataset
 from cabwatch.errors import InputError
 from cabwatch.media.view import RegionLike
 from cabwatch.methods import METHODS
@@ -43,13 +41,15 @@ def train(
     backbone: str | None = None,
     teacher: ModelLike | bool = True,
     settings: MethodSettings | None = None,
+    view: str | None = None,
+    rate: float | None = None,
     region: RegionLike | None = None,
     stream: int | None = None,
     seed: int = 0,
     threads: int | None = None,
     force: bool = False,
 ) -> Model:
-    """Train a model on labelled frames or a CSV of spans in videos, and save it at `out`.
+    """Train a model on labelled frames or on spans in videos, and save it at `out`.
 
     `edge` learns from a `teacher`: a model, none for False, or by default an `accurate` one that
     is trained first, unless the frames are few or `epochs` or `backbone` is given. `settings` are
@@ -60,8 +60,9 @@ def train(
     check_counts(seed, shots=shots, epochs=epochs)
     settings = settings_for(method, settings)
     workshop = Workshop(out, force, threads)
-    dataset = read_labelled(
-        data, Cutter(workshop.frames, region, stream, workshop.threads), safe_class
+    footage: dict[str, Any] = {"view": view, "rate": rate, "region": region, "stream": stream}
+    dataset = read_dataset(
+        data, frames=workshop.frames, threads=workshop.threads, safe_class=safe_class, **footage
     )
     test, validation = splits.driver_list(test_drivers), splits.driver_list(validation_drivers)
     splits.select_drivers(dataset, [*test, *validation])
@@ -90,7 +91,8 @@ def train(
         method,
         dataset.classes,
         safe,
-        {"seed": seed, "shots": shots, "binary": binary, "safe_class": named_safe},
+        {"seed": seed, "shots": shots, "binary": binary, "safe_class": named_safe}
+        | ({"view": dataset.view} if dataset.view else {}),
         Training(split.kind, len(split.used), *sides),  # type: ignore[arg-type]
         fingerprints.stack(split.used),
     )

@@ -8,6 +8,7 @@ from cabwatch.cli import options
 from cabwatch.cli.printing import percent, print_json, print_table
 
 if TYPE_CHECKING:
+    from cabwatch.api.entering import ChallengeScores
     from cabwatch.evaluation.events import EventScores
     from cabwatch.evaluation.results import Evaluation
 
@@ -22,6 +23,11 @@ def evaluate(
     include_seen: Annotated[
         bool, Option("--include-seen", help="Also score what the model was trained on.")
     ] = False,
+    challenge: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Watch SynDD's videos, and write the AI City result file."),
+    ] = None,
+    view: Annotated[str | None, Option(help="SynDD's camera. [default: the model's]")] = None,
     threads: options.Threads = None,
     alerts: options.Alerts = None,
     rate: options.Rate = None,
@@ -30,12 +36,22 @@ def evaluate(
     stream: options.Stream = None,
 ) -> None:
     """Score a model on drivers that it has not seen."""
-    from cabwatch.data.spans import find_annotations
+    from cabwatch.data.spans import find_spans
+    from cabwatch.data.syndd.annotations import find_syndd
 
     loaded = cabwatch.load(model, threads, fast, alerts)
-    if annotations := find_annotations(data):
-        if drivers:
-            raise BadParameter("--drivers is for frames, and DATA is a list of spans.")
+    if challenge:
+        if drivers or out:
+            raise BadParameter("--challenge takes no --drivers or --out.")
+        settings = cabwatch.WatchSettings(alerts, rate, region, mirror, stream)
+        entry = cabwatch.challenge(
+            loaded, data, challenge, settings, view=view, include_seen=include_seen
+        )
+        (print_json if as_json else _print_entry)(entry)
+        failed = bool(entry.problems)
+    elif annotations := find_spans(data):
+        if drivers or view:
+            raise BadParameter("DATA is a list of spans, which takes no --drivers or --view.")
         settings = cabwatch.WatchSettings(alerts, rate, region, mirror, stream)
         scores = cabwatch.evaluate_videos(
             loaded, annotations, out, settings, include_seen=include_seen
@@ -43,9 +59,19 @@ def evaluate(
         (print_json if as_json else _print_events)(scores)
         failed = bool(scores.problems)
     else:
-        if region or mirror or stream is not None:
-            raise BadParameter("--region, --mirror and --stream are for videos.")
-        result = cabwatch.evaluate(loaded, data, out, drivers=drivers, include_seen=include_seen)
+        sampled = bool(find_syndd(data))
+        if mirror or stream is not None or (region and not sampled):
+            raise BadParameter("--region, --mirror and --stream are for videos that are watched.")
+        result = cabwatch.evaluate(
+            loaded,
+            data,
+            out,
+            drivers=drivers,
+            include_seen=include_seen,
+            view=view,
+            rate=rate if sampled else None,
+            region=region,
+        )
         (print_json if as_json else _print_frames)(result)
         failed = False
     if out and not as_json:
@@ -76,6 +102,15 @@ def _print_frames(result: "Evaluation") -> None:
                 (name, one.frames, percent(one.accuracy), f"{one.log_loss:.3f}")
                 for name, one in result.by_driver.items()
             ),
+        )
+
+
+def _print_entry(entry: "ChallengeScores") -> None:
+    print(f"{entry.activities:,} activities in {entry.videos} videos, {entry.split}.")
+    if entry.annotated_videos:
+        print(
+            f"On the {entry.annotated_videos} with annotations: F1 {entry.f1:.4f} (2022's score), "
+            f"overlap {entry.overlap:.4f} (later years')."
         )
 
 

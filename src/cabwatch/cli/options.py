@@ -12,11 +12,7 @@ Footage = Annotated[
     list[Path], Argument(metavar="FOOTAGE...", help="Videos, images, or folders of them.")
 ]
 DataOrSpans = Annotated[
-    Path, Argument(metavar="DATA", help="Labelled frames, or a CSV of video, start, end and label.")
-]
-Data = Annotated[
-    Path,
-    Argument(metavar="DATA", help="Class folders, a CSV list, or a folder that holds such a list."),
+    Path, Argument(metavar="DATA", help="Labelled frames, a CSV of spans in videos, or SynDD.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Fast = Annotated[bool, Option("--fast", help="A smaller frame: quicker, and less accurate.")]
@@ -33,6 +29,9 @@ Region = Annotated[
 ]
 Mirror = Annotated[
     bool, Option("--mirror", help="The wheel is on the other side than in training.")
+]
+View = Annotated[
+    str | None, Option(help="SynDD's camera: dashboard, rear or right. [default: dashboard]")
 ]
 Stream = Annotated[int | None, Option(min=0, help="Which video track, counting from 0.")]
 Include = Annotated[

@@ -37,6 +37,13 @@ def train(
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="A setting of baseline, cdira or resvm."),
     ] = None,
+    view: options.View = None,
+    rate: Annotated[
+        float | None,
+        Option(
+            min=0.01, metavar="HZ", help="Frames a second of spans. [default: 2, up to 20 each]"
+        ),
+    ] = None,
     region: options.Region = None,
     stream: options.Stream = None,
     seed: options.Seed = 0,
@@ -60,6 +67,8 @@ def train(
         backbone=backbone,
         teacher=not no_teacher and (teacher or True),
         settings=parse_settings(method, pairs) if pairs else None,
+        view=view,
+        rate=rate,
         region=region,
         stream=stream,
         seed=seed,

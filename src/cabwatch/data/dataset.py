@@ -35,6 +35,8 @@ class Dataset:
     source: Path
     frames: tuple[Frame, ...]
     problems: tuple[Problem, ...] = ()
+    view: str | None = None
+    """The camera that was chosen, where there are several."""
 
     @classmethod
     def of(cls, source: Path, frames: list[Frame], problems: Iterable[Problem]) -> "Dataset":

@@ -39,10 +39,13 @@ def verify(dataset: Dataset, threads: int | None = None) -> Dataset:
     with ThreadPoolExecutor(threads) as pool:
         done = track(pool.map(read, batches), "Reading frames", len(batches))
         results = [result for batch in done for result in batch]
-    return Dataset(
-        dataset.source,
-        tuple(result for result in results if isinstance(result, Frame)),
-        (*dataset.problems, *(result for result in results if isinstance(result, Problem))),
+    return replace(
+        dataset,
+        frames=tuple(result for result in results if isinstance(result, Frame)),
+        problems=(
+            *dataset.problems,
+            *(result for result in results if isinstance(result, Problem)),
+        ),
     )
 
 

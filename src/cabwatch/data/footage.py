@@ -33,10 +33,12 @@ class Cutter:
     threads: int = 1
 
     def video(self, path: Path, start: float, end: float, rate: float) -> Iterator[Path]:
-        for picture in self._pictures(path, start, end, rate):
-            region = self._fractions(picture.size)
-            pixels = region.crop(picture.rgb(_WIDTH / (region.width * picture.size[1])))
-            yield self._write(path, f"{path.stem}_{picture.t:09.2f}s", pixels)
+        return (self.keep(path, picture) for picture in self.pictures(path, start, end, rate))
+
+    def keep(self, video: Path, picture: Picture) -> Path:
+        region = self._fractions(picture.size)
+        pixels = region.crop(picture.rgb(_WIDTH / (region.width * picture.size[1])))
+        return self._write(video, f"{video.stem}_{picture.t:09.2f}s", pixels)
 
     def image(self, path: Path) -> Path:
         if self.region is None:
@@ -45,7 +47,7 @@ class Cutter:
         region = self._fractions((pixels.shape[0], pixels.shape[1]))
         return self._write(path, path.stem, shrink(region.crop(pixels), _WIDTH))
 
-    def _pictures(self, path: Path, start: float, end: float, rate: float) -> Iterator[Picture]:
+    def pictures(self, path: Path, start: float, end: float, rate: float) -> Iterator[Picture]:
         if 1 / rate > _SEEK and end < math.inf:
             for t in np.arange(start, end, 1 / rate).tolist():
                 with Video.open(path, self.stream) as video:

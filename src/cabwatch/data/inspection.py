@@ -3,12 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from cabwatch import behaviours
 from cabwatch.data import fingerprints
+from cabwatch.data.annotations import read_annotations
 from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.data.reading import DataLike, read_dataset
+from cabwatch.data.spans import Annotations
 from cabwatch.errors import InputError, Problem
+from cabwatch.storage import natural_order
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,26 @@ class Inspection:
     """What was left out, and what stands on two sides of a split."""
 
 
-def inspect(data: DataLike) -> Inspection:
+@dataclass(frozen=True)
+class SpanInspection:
+    spans: int
+    classes: tuple[str, ...]
+    drivers: tuple[str, ...]
+    videos: int
+    absent_videos: int
+    spans_by_class: dict[str, int]
+    spans_by_driver: dict[str, int]
+    spans_by_view: dict[str, int]
+    problems: tuple[Problem, ...]
+    """One for each row that is left out."""
+    remarks: tuple[Problem, ...]
+    """On rows that are used all the same."""
+
+
+def inspect(data: DataLike) -> Inspection | SpanInspection:
+    """Every image is read. Of spans in videos, only the annotations are."""
+    if not isinstance(data, Dataset) and (read := read_annotations(Path(data))):
+        return _inspect_spans(read)
     dataset = fingerprints.verify(read_dataset(data))
     groups: dict[int, list[Frame]] = defaultdict(list)
     numbers = fingerprints.near_duplicate_groups(fingerprints.stack(dataset.frames))
@@ -49,6 +72,26 @@ def inspect(data: DataLike) -> Inspection:
         frames_by_part=dict(Counter(frame.part for frame in dataset.frames if frame.part)),
         near_duplicates=len(dataset) - len(groups),
         problems=(*dataset.problems, *_drivers_in_two_parts(dataset), *leaks),
+    )
+
+
+def _inspect_spans(read: Annotations) -> SpanInspection:
+    names = behaviours.canonical_names(span.label for span in read.spans)
+    by_class = Counter(names[span.label] for span in read.spans)
+    by_driver = Counter(span.driver for span in read.spans if span.driver)
+    classes, drivers = behaviours.in_order(by_class), tuple(sorted(by_driver, key=natural_order))
+    videos = {span.video for span in read.spans}
+    return SpanInspection(
+        spans=len(read.spans),
+        classes=classes,
+        drivers=drivers,
+        videos=len(videos),
+        absent_videos=sum(not video.exists() for video in videos),
+        spans_by_class={name: by_class[name] for name in classes},
+        spans_by_driver={name: by_driver[name] for name in drivers},
+        spans_by_view=dict(Counter(span.view for span in read.spans if span.view)),
+        problems=read.problems,
+        remarks=read.remarks,
     )
 
 

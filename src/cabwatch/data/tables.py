@@ -31,11 +31,13 @@ class Table:
     """Each row's line number, and its cells by column."""
 
 
-def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) -> Table:
+def read_table(
+    path: Path, columns: Mapping[str, str], required: Sequence[str], ragged: bool = False
+) -> Table:
     """Read the columns whose headings match the given patterns.
 
     A heading is matched in lower case, with single spaces for punctuation. Where two match one
-    column, the earlier alternative of the pattern wins.
+    column, the earlier alternative of the pattern wins. Only `ragged` rows may outrun the header.
     """
     text = read_text(path)
     for separator in _SEPARATORS:
@@ -49,6 +51,8 @@ def read_table(path: Path, columns: Mapping[str, str], required: Sequence[str]) 
                         raise InputError(f"{path}: both {clash} could be the {name}. Keep one.")
                 places = {name: place for name, (place,) in found.items()}
                 headings = {name: cells[place] for name, place in places.items()}
+                if ragged:
+                    rows = ((line, own[: len(cells)]) for line, own in rows)
                 return Table(headings, _records(path, rows, cells, places))
     raise MissingColumns(f"{path}: found no header row with the columns {', '.join(required)}.")
 
