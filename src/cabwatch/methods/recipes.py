@@ -6,7 +6,13 @@ from cabwatch.methods.settings import BaselineSettings
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Recipe
 
-TUNED = Recipe(epochs=15, learning_rate=1.5e-3)
+TUNED = Recipe(
+    epochs=15,
+    learning_rate=1.5e-3,
+    augmentation=Augmentation(
+        degrees=10, shift=0.07, stretch=0, exposure=0.35, shading=0, grey=0.1, degrade=0, erase=0
+    ),
+)
 PAPER = Recipe(
     epochs=50,
     learning_rate=1e-5,

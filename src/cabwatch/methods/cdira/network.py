@@ -13,6 +13,9 @@ from cabwatch.methods.cdira.loss import Heads, reverse_gradient, total_loss
 from cabwatch.methods.settings import CDiraSettings, Routing
 from cabwatch.training.network import Network, Normalise, input_size, pretrained, summarise
 
+# At the heads' rate, the trunk defeats the adversary by wrecking its own pretrained features.
+_TRUNK_RATE = 0.3
+
 
 class CDira(Network):
     def __init__(
@@ -87,6 +90,10 @@ class CDira(Network):
         elif hard.any():
             logits = closer(*operands)
         return logits, *summarise(middle, features)
+
+    def rate_scale(self, name: str) -> float:
+        tuned = self.settings.recipe == "tuned" and not self.settings.learning_rate
+        return _TRUNK_RATE if tuned and name.startswith("trunk.") else 1.0
 
     def _fuse(self, features: Tensor, pooled: Tensor) -> Tensor:
         """Eq. 12-15."""

@@ -1,5 +1,6 @@
 """The experiments of C-DIRA's paper."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -79,7 +80,7 @@ def _networks(preset: Preset) -> dict[str, Contender]:
     shared: dict[str, Any] = {"recipe": preset.recipe, "size": preset.size or 224}
     shared["label_smoothing"] = 0
     # The ROI keeps its share of a smaller map.
-    top_k = max(1, round(CDiraSettings().top_k * (shared["size"] / 224) ** 2))
+    top_k = math.ceil(CDiraSettings().top_k * (shared["size"] / 224) ** 2)
     networks = {CDIRA: Contender("cdira", CDiraSettings(**shared, top_k=top_k))}
     for name, published in NETWORKS.items():
         if published.backbone and (name == MOBILENET or preset.rivals != "none"):
