@@ -14,7 +14,10 @@ ADVICE = {
         "pick the driver out with --region, pass --mirror for right-hand drive, or fit the model "
         "to this cab with `cabwatch adapt`."
     ),
-    "no_driver": "No driver is in view. Aim the camera at the seat, or pick it out with --region.",
+    "no_driver": (
+        "No driver is in view, or none that the model can read. Aim the camera at the seat, or "
+        "pick it out with --region. If the driver is there, `cabwatch adapt` to them."
+    ),
 }
 
 _GRID = (32, 24)
