@@ -75,7 +75,7 @@ class Tables:
             "Classes are farther apart than they are wide": scores.held(
                 apart == 1, f"true of {apart:.0%} of pairs"
             ),
-            "It is faster than VGG-19, MobileNet, InceptionV3 and Xception": self._faster(),
+            "It is faster than every network but the ResNets": self._faster(),
         }
         rows += [{"the paper's claim": text, "other": own} for text, own in others.items()]
         note = "In accuracy, against the best rival that was run."
@@ -93,7 +93,7 @@ class Tables:
         return row | {
             "s to fit": float(np.median([outcome.found["seconds"] for outcome in outcomes])),
             "ms a frame": float(self.latencies[published.backbone]),
-            "paper's s": self._published(published.seconds),
+            "paper's seconds": self._published(published.seconds),
         }
 
     def _majority(self) -> Row:
@@ -109,7 +109,7 @@ class Tables:
         return row
 
     def _faster(self) -> str:
-        names = ("VGG-19", "MobileNet", "InceptionV3", "Xception")
+        names = [name for name in paper.NETWORKS if not name.startswith("ResNet")]
         times = {name: self.latencies.get(paper.NETWORKS[name].backbone) for name in names}
         if not (run := {name: float(time) for name, time in times.items() if time is not None}):
             return "not run"
