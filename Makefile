@@ -1,17 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+LOCK := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make lock" --quiet
 
 .PHONY: demo test browser lock
 
 demo: .venv/train
 	$(BIN)/cabwatch demo
 
-test: .venv/dev browser
+test:
+	$(MAKE) --jobs 3 .venv/dev .venv-pose/ready browser
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	.venv-pose/bin/pytest tests/runtime/scene/test_pose.py
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # The pages are tested in Chromium. Where it cannot be installed, those tests are skipped.
@@ -21,8 +25,8 @@ browser:
 
 # Needs uv. It keeps the versions that are locked already, unless you pass it --upgrade.
 lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make lock" --quiet --output-file requirements.lock
+	$(LOCK) --extra train --extra dev --output-file requirements.lock
+	$(LOCK) --extra pose --extra train --extra dev --output-file requirements-pose.lock
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -33,4 +37,11 @@ $(BIN)/python:
 
 .venv/dev: .venv/train
 	$(INSTALL) ".[train,dev]"
+	touch $@
+
+# MediaPipe holds numpy and protobuf at old versions, so the pose extra is tested apart.
+.venv-pose/ready: pyproject.toml requirements-pose.lock
+	$(PYTHON) -m venv .venv-pose
+	.venv-pose/bin/python -m pip install --quiet --no-compile --constraint requirements-pose.lock \
+		--editable ".[pose]" hypothesis onnx pytest pytest-xdist
 	touch $@

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from cabwatch.errors import InputError as InputError
     from cabwatch.methods.settings import BaselineSettings as BaselineSettings
     from cabwatch.methods.settings import CDiraSettings as CDiraSettings
+    from cabwatch.methods.settings import KiD3Settings as KiD3Settings
     from cabwatch.methods.settings import ReSvmSettings as ReSvmSettings
     from cabwatch.monitor.events import Event as Event
     from cabwatch.monitor.events import read_events as read_events
@@ -45,6 +46,7 @@ _HOMES = {
     "CDiraSettings": "methods.settings",
     "Event": "monitor.events",
     "InputError": "errors",
+    "KiD3Settings": "methods.settings",
     "Monitor": "monitor.monitor",
     "Prediction": "runtime.recognizer",
     "Preset": "studies.presets",

@@ -83,3 +83,8 @@ def test_exit_status(run, arguments, status, message):
     done = run(*arguments)
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
+
+
+def test_explaining_without_the_pose_extra_names_it(run, demo, demo_data):
+    done = run("predict", demo.model, demo_data, "--explain", without=("mediapipe",))
+    assert (done.returncode, done.stdout, '".[pose]"' in done.stderr) == (1, "", True)

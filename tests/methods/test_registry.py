@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from scenes import write_triplets
 
 import cabwatch
 from cabwatch.media.images import prepare
@@ -17,8 +18,12 @@ def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
         folder.rename(folder.with_name("eyes front"))
     out = tmp_path / "model"
     options = {"test_drivers": "driver_03", "safe_class": "eyes front", "binary": True}
-    small = "resnet18.a1_in1k" if method == "resvm" else None
-    cabwatch.train(drawn, out, method, epochs=1, backbone=small, **options)
+    if method in {"resvm", "kid3"}:
+        options["backbone"] = "mobilenetv3_small_100.lamb_in1k"
+    if method == "kid3":
+        write_triplets(drawn)
+        options["settings"] = cabwatch.KiD3Settings(pose=False, triplets="files")
+    cabwatch.train(drawn, out, method, epochs=1, **options)
 
     saved = json.loads((out / "model.json").read_text())
     assert (saved["method"], saved["classes"]) == (method, ["safe", "distracted"])
@@ -38,6 +43,12 @@ def test_every_method_trains_saves_loads_and_runs(method, drawn, tmp_path):
     alone = cabwatch.load(out).predict(results[0].file)
     assert alone.probabilities == pytest.approx(results[0].prediction.probabilities, abs=1e-4)
 
+    if method == "kid3":
+        results[0].file.with_suffix(".triplets.json").unlink()
+        errors = [one.error for one in cabwatch.predict(out, drawn / "driver_03") if one.error]
+        assert ["is missing" in error for error in errors] == [True]
+        with pytest.raises(cabwatch.InputError, match="only image files"):
+            cabwatch.load(out).predict(results[0].file.read_bytes())
     if method not in ADAPTABLE:
         with pytest.raises(cabwatch.InputError, match="cannot be adapted"):
             cabwatch.adapt(out, drawn, tmp_path / "adapted")

@@ -42,7 +42,7 @@ def test_each_classifier_predicts_as_scikit_learn_does(kind, classes):
     module = fitting.fit(settings, train, 0)
     assert logits(module, test.features).argmax(axis=1).tolist() == expected.tolist()
     if classes > 2:
-        session = open_session(trace(module, test.features, "features", ["logits"]), 1, 300)
+        session = open_session(trace(module, {"features": test.features}, ["logits"]), 1, 300)
         (exported,) = session.run(None, {"features": test.features})
         assert exported.argmax(axis=1).tolist() == expected.tolist()
 

@@ -7,7 +7,7 @@ import cabwatch
 from cabwatch.behaviours import STATE_FARM
 from cabwatch.data.fingerprints import verify
 from cabwatch.data.splits import split
-from cabwatch.training import export, loop
+from cabwatch.training import export, loop, tuning
 from cabwatch.training.job import Job, Recipe
 from cabwatch.training.network import Network
 
@@ -40,7 +40,7 @@ def fit(drawn, tmp_path, monkeypatch):
     def fit(network, name, seed=0, teacher=None, **changes):
         recipe = {"epochs": 8, "learning_rate": 0.01, "batch_size": 8, "min_steps": 1} | changes
         job = Job(split(data), data.classes, tmp_path / name, seed, teacher=teacher)
-        return loop.fit(network, "tiny", job, Recipe(**recipe))
+        return tuning.fit(network, "tiny", job, Recipe(**recipe))
 
     return fit
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MODEL_FILES = {manifest.MANIFEST, manifest.STATISTICS, manifest.WEIGHTS, CARD}
 _MODEL_FILES |= set(map(manifest.graph_file, get_args(manifest.GraphName)))
+_MODEL_FILES |= {manifest.DETECTOR, *manifest.DWPOSE}
 
 
 class Workshop:

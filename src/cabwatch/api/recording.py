@@ -18,7 +18,7 @@ from cabwatch.media import live
 from cabwatch.media.cards import Drive, sample_digest
 from cabwatch.monitor.events import Event
 from cabwatch.progress import log
-from cabwatch.report import journal
+from cabwatch.report import explanation, journal
 from cabwatch.report.drive import Recording, write_index, write_report
 from cabwatch.report.footage import Footage
 from cabwatch.report.journal import Journal, Summary
@@ -38,6 +38,7 @@ def record(
     *,
     clips: bool = False,
     annotate: bool = False,
+    explain: bool = False,
     force: bool = False,
     note: str | None = None,
     on_event: Listener | None = None,
@@ -59,6 +60,13 @@ def record(
 
     recognizer = as_recognizer(model, settings.threads, settings.alerts)
     watchers = [Watcher(source, recognizer, settings) for source in found]
+    explainer = None
+    if explain:
+        from cabwatch.api.explaining import Explainer
+
+        explainer = Explainer(recognizer)
+        for watcher in watchers:
+            watcher.least_width = explanation.WIDTH
     summaries = [_summary(watcher, note) for watcher in watchers]
     folders = [out] if len(found) == 1 else [out / name for name in _folder_names(summaries)]
     if not force:
@@ -79,6 +87,10 @@ def record(
             _stop(watchers)
             raise
         recording = write_report(folder, summary)
+        # Afterwards, since a second for each picture would hold up a camera's alerts.
+        if explainer and (watcher.live or not watcher.stopping):
+            journal.explain_events(folder, explainer.read)
+            write_report(folder, summary)
         if (clips or annotate) and watcher.frames and not watcher.stopping:
             assert isinstance(watcher.source, Drive)
             footage = Footage(watcher.source, settings.stream, watcher.threads)
@@ -102,7 +114,8 @@ def record(
 def _watch_into(
     folder: Path, watcher: Watcher, summary: Summary, clips: bool, on_event: Listener | None
 ) -> Summary:
-    with closing(Journal(folder, summary)) as written:
+    width = max(journal.PICTURE_WIDTH, watcher.least_width)
+    with closing(Journal(folder, summary, width)) as written:
         for moment in watcher:
             if moment.pixels is not None:
                 written.remember(moment.t, moment.pixels)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cabwatch.progress import log
 from cabwatch.runtime.model import Model
+from cabwatch.runtime.scene.found import Scene
 
 _LONG_SECONDS = 60
 _FEW_FRAMES = 100
@@ -18,7 +19,8 @@ def announce(model: Model, frames: float, advice: str) -> None:
     if model.is_small or frames < _FEW_FRAMES:
         return
     began = time.perf_counter()
-    model.graph(np.zeros((1, *model.settings.size, 3), np.uint8))
+    from_files = model.reader and model.reader.triplet_files
+    model.look(np.zeros((*model.size, 3), np.uint8), Scene() if from_files else None)
     if (seconds := frames * (time.perf_counter() - began)) > _LONG_SECONDS:
         wait = timedelta(seconds=round(seconds, -1))
         log.warning(f"This model will take about {wait} for {frames:,.0f} frames. {advice}")

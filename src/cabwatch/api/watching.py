@@ -29,7 +29,6 @@ Source = Drive | str
 """Files that follow one another, or a URL or webcam."""
 
 _CUT_OFF = 1.0
-_PICTURE_WIDTH = 320
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,8 @@ class Watcher:
     source: Source
     model: Recognizer
     settings: WatchSettings
+    least_width: int = 320
+    """Of the frames that it gives, for pictures."""
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     """Damage in files that were watched all the same."""
@@ -210,7 +211,7 @@ class Watcher:
         # A size that changes midway keeps the same part of the view.
         self.region = self.region and region
         scale = max(wanted[0] / (region.height * size[0]), wanted[1] / (region.width * size[1]))
-        pixels = region.crop(picture.rgb(max(scale, _PICTURE_WIDTH / (region.width * size[1]))))
+        pixels = region.crop(picture.rgb(max(scale, self.least_width / (region.width * size[1]))))
         events = self._monitor.update(pixels, t, speed_kmh=speed_kmh)
         self._last, self.frames = t, self.frames + 1
         return Moment(t, self._located(events), pixels)

@@ -16,12 +16,19 @@ DataOrSpans = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Fast = Annotated[bool, Option("--fast", help="A smaller frame: quicker, and less accurate.")]
+Explain = Annotated[
+    bool, Option("--explain", help="Add the driver's pose, the objects and how they relate.")
+]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all]")]
 
 Alerts = Annotated[Path | None, Option("--settings", help="A TOML file of alerts and behaviours.")]
 Rate = Annotated[
     float | None,
     Option(min=0.01, metavar="HZ", help="Frames analysed a second. [default: 5; zero-shot: 2]"),
+]
+SpanRate = Annotated[
+    float | None,
+    Option(min=0.01, metavar="HZ", help="Frames a second of spans. [default: 2, up to 20 each]"),
 ]
 Region = Annotated[
     str | None,

@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -15,21 +16,24 @@ def predict(
     as_json: options.Json = False,
     fast: options.Fast = False,
     out: Annotated[Path | None, Option(help="A folder for pictures of where it looked.")] = None,
+    explain: options.Explain = False,
     settings: options.Alerts = None,
     threads: options.Threads = None,
 ) -> None:
     """Name the behaviour in each image."""
     failed = False
-    for result in cabwatch.predict(cabwatch.load(model, threads, fast, settings), paths, out):
-        file, seen = str(result.file), result.prediction
+    loaded = cabwatch.load(model, threads, fast, settings)
+    for result in cabwatch.predict(loaded, paths, out, explain=explain):
+        file, seen, scene = str(result.file), result.prediction, result.scene
         failed |= seen is None
         if seen is None and as_json:
             print(json.dumps({"file": file, "error": result.error}))
         elif seen is None:
             print(f"{file}: {result.error}", file=sys.stderr)
         elif as_json:
-            print(json.dumps({"file": file} | vars(seen)))
+            print(json.dumps({"file": file} | vars(seen) | (asdict(scene) if scene else {})))
         else:
             doubt = f"\tcannot see: {seen.cannot_see}" if seen.cannot_see else ""
-            print(f"{file}\t{seen.label}\t{seen.confidence:.1%}{doubt}")
+            why = f"\t{'; '.join(scene.sentences)}" if scene else ""
+            print(f"{file}\t{seen.label}\t{seen.confidence:.1%}{doubt}{why}")
     raise Exit(int(failed))

@@ -22,10 +22,20 @@ def study(
     ] = "quick",
     seeds: Annotated[int | None, Option(min=1, help="[default: 1; paper: 3]")] = None,
     safe_class: options.SafeClass = None,
+    view: options.View = None,
+    rate: options.SpanRate = None,
     threads: options.Threads = None,
 ) -> None:
     """Run a paper's experiments, or compare every method. Run it again to resume."""
     findings = cabwatch.study(
-        name, data, out, preset, seeds=seeds, safe_class=safe_class, threads=threads
+        name,
+        data,
+        out,
+        preset,
+        seeds=seeds,
+        safe_class=safe_class,
+        view=view,
+        rate=rate,
+        threads=threads,
     )
     print(f"{findings.title}: {findings.report}")

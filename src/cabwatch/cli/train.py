@@ -35,15 +35,10 @@ def train(
     ] = False,
     pairs: Annotated[
         list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="A setting of baseline, cdira or resvm."),
+        Option("--set", metavar="NAME=VALUE", help="A setting of baseline or a paper's method."),
     ] = None,
     view: options.View = None,
-    rate: Annotated[
-        float | None,
-        Option(
-            min=0.01, metavar="HZ", help="Frames a second of spans. [default: 2, up to 20 each]"
-        ),
-    ] = None,
+    rate: options.SpanRate = None,
     region: options.Region = None,
     stream: options.Stream = None,
     seed: options.Seed = 0,

@@ -36,6 +36,7 @@ def watch(
     ] = None,
     clips: Annotated[bool, Option("--clips", help="Cut a clip of each event.")] = False,
     annotate: Annotated[bool, Option("--annotate", help="Write the video with labels on.")] = False,
+    explain: options.Explain = False,
     as_json: options.Json = False,
     fast: options.Fast = False,
     threads: options.Threads = None,
@@ -61,7 +62,15 @@ def watch(
     out = out or Path("runs/drives", first.resolve().stem if first.exists() else "live")
     loaded = cabwatch.load(model, threads, fast, alerts) if fast else model
     recordings = cabwatch.record(
-        sources, loaded, out, settings, clips=clips, annotate=annotate, force=force, on_event=show
+        sources,
+        loaded,
+        out,
+        settings,
+        clips=clips,
+        annotate=annotate,
+        explain=explain,
+        force=force,
+        on_event=show,
     )
     problems = [problem for done in recordings for problem in done.summary.problems]
     for problem in (*(w for done in recordings for w in done.summary.warnings), *problems):

@@ -9,6 +9,7 @@ METHODS = {
     "baseline": "cabwatch.methods.baseline",
     "cdira": "cabwatch.methods.cdira",
     "resvm": "cabwatch.methods.resvm",
+    "kid3": "cabwatch.methods.kid3",
 }
 ADAPTABLE = {name: METHODS[name] for name in ("edge", "accurate", "baseline")}
 """Those that end in one linear head, with `blank(manifest) -> Network` to load weights into."""

@@ -7,8 +7,8 @@ from cabwatch.methods import parts
 from cabwatch.runtime.manifest import Manifest
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Job, Recipe, Trained
-from cabwatch.training.loop import fit
 from cabwatch.training.network import Network, Normalise, scene_grid, transformer
+from cabwatch.training.tuning import fit
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 RECIPE = Recipe(

@@ -7,7 +7,6 @@ from cabwatch.methods import recipes
 from cabwatch.methods.settings import BaselineSettings
 from cabwatch.runtime.manifest import Manifest
 from cabwatch.training.job import Job, Trained
-from cabwatch.training.loop import fit
 from cabwatch.training.network import (
     Network,
     Normalise,
@@ -16,6 +15,7 @@ from cabwatch.training.network import (
     pretrained,
     summarise,
 )
+from cabwatch.training.tuning import fit
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 RECIPE = recipes.TUNED

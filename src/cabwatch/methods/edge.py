@@ -14,8 +14,8 @@ from cabwatch.errors import InputError
 from cabwatch.runtime.manifest import Manifest
 from cabwatch.training.augmentation import Augmentation
 from cabwatch.training.job import Job, Recipe, Trained
-from cabwatch.training.loop import fit
 from cabwatch.training.network import Network, Normalise, pretrained, scene_grid
+from cabwatch.training.tuning import fit
 
 BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 RECIPE = Recipe(epochs=40, learning_rate=1.5e-3, augmentation=Augmentation(splice=0.7, cut_mix=0.5))

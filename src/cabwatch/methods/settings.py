@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat, Positive
 from pydantic.dataclasses import dataclass
 
 from cabwatch.errors import InputError, explain
+from cabwatch.runtime.scene.objects import DETR
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=2)]
@@ -19,6 +20,10 @@ Counts = Annotated[
 Routing = Literal["confidence", "head", "always", "never"]
 Classifier = Literal["svm", "tree", "mlp", "adaboost", "bayes", "forest", "knn", "softmax"]
 Precision = Literal["fp32", "int8"]
+Part = Annotated[
+    str | None,
+    BeforeValidator(lambda given: None if str(given).lower() in {"none", "off"} else str(given)),
+]
 
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -58,8 +63,41 @@ class ReSvmSettings:
     precision: Precision = "fp32"
 
 
-MethodSettings = BaselineSettings | ReSvmSettings
-_KINDS = {"baseline": BaselineSettings, "cdira": CDiraSettings, "resvm": ReSvmSettings}
+@dataclass(frozen=True, kw_only=True, config=_STRICT)
+class KiD3Settings:
+    vision: bool = True
+    graph: bool = True
+    pose: bool = True
+    encoder: Literal["frozen", "edge", "accurate", "baseline"] = "frozen"
+    """The paper's frozen backbone under a tuned dense layer, or a method that is trained first."""
+    shape_only: bool = False
+    """The graph's labels and predicates are dropped."""
+    triplets: Literal["built", "files"] = "built"
+    estimator: Part = "mediapipe"
+    """Or `dwpose`, or a folder with DWPose's files."""
+    detector: Part = DETR
+    """A transformers detector's hub id or folder."""
+
+    def __post_init__(self) -> None:
+        if not (self.vision or self.graph or self.pose):
+            raise ValueError("one of vision, graph and pose must be on")
+        if self.looks and not (self.estimator or self.detector):
+            raise ValueError("pose and built triplets need an estimator or a detector")
+
+    @property
+    def looks(self) -> bool:
+        """Whether keypoints and objects are to be found."""
+        return self.pose or (self.graph and self.triplets == "built")
+
+
+MethodSettings = BaselineSettings | ReSvmSettings | KiD3Settings
+_KINDS = {
+    "baseline": BaselineSettings,
+    "cdira": CDiraSettings,
+    "resvm": ReSvmSettings,
+    "kid3": KiD3Settings,
+}
+_MAY_BE_FOLDERS = {"estimator", "detector"}
 
 
 def settings_for(method: str, given: MethodSettings | None) -> Any:
@@ -75,10 +113,10 @@ def parse_settings(method: str, pairs: Sequence[str]) -> MethodSettings:
     """From texts such as `top_k=3`."""
     if method not in _KINDS:
         raise InputError(f"`{method}` has nothing to --set. {', '.join(_KINDS)} have.")
-    values = {
-        name.strip().lower().replace("-", "_"): value.strip().lower()
-        for name, _, value in (pair.partition("=") for pair in pairs)
-    }
+    values = {}
+    for name, _, value in (pair.partition("=") for pair in pairs):
+        name = name.strip().lower().replace("-", "_")
+        values[name] = value.strip() if name in _MAY_BE_FOLDERS else value.strip().lower()
     try:
         settings: MethodSettings = _KINDS[method](**values)
     except ValidationError as error:

@@ -36,6 +36,8 @@ class Event:
     """Where `start` is in `file`, in seconds."""
     picture: str | None = None
     clip: str | None = None
+    triplets: tuple[str, ...] | None = None
+    """What its picture shows, such as "right hand holding phone", after `--explain`."""
 
     @property
     def duration(self) -> float:

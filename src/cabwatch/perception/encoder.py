@@ -11,12 +11,19 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from cabwatch.cache import remembered
 from cabwatch.data.dataset import Frame
 from cabwatch.media.images import prepare
-from cabwatch.perception.cache import remembered
 from cabwatch.runtime.graph import INPUT, Outputs, open_session
 from cabwatch.training.export import trace
-from cabwatch.training.network import Normalise, feature_maps, input_size, pretrained, summarise
+from cabwatch.training.network import (
+    Normalise,
+    architecture,
+    feature_maps,
+    input_size,
+    pretrained,
+    summarise,
+)
 
 FEATURES = "features"
 _EDITION = 1
@@ -52,7 +59,7 @@ class Encoder(nn.Module):
     @cached_property
     def graph(self) -> bytes:
         example = np.zeros((2, *self.size, 3), np.uint8)
-        graph = trace(self, example, INPUT, (FEATURES, *Outputs._fields[1:]))
+        graph = trace(self, {INPUT: example}, (FEATURES, *Outputs._fields[1:]))
         if not self.int8:
             return graph
         from cabwatch.perception.quantising import quantise
@@ -65,16 +72,42 @@ class Encoder(nn.Module):
 
     @cached_property
     def _key(self) -> str:
-        digest = hashlib.sha256(repr((_EDITION, self.backbone, self.size, self.int8)).encode())
-        for tensor in self.state_dict().values():
-            digest.update(tensor.numpy().tobytes())
-        return digest.hexdigest()[:24]
+        return weights_key(self, _EDITION, self.backbone, self.size, self.int8)
 
     def _find(self, file: Path) -> bytes:
         return self.encode(prepare(file, self.size)).tobytes()
 
 
+class DenseEncoder(Encoder):
+    """A VGG as far as its first dense layer, which reads the last feature map in place."""
+
+    def __init__(self, backbone: str) -> None:
+        super().__init__(backbone)
+        layers = self.backbone.pre_logits
+        self.dense, self.next_dense = _as_linear(layers.fc1), _as_linear(layers.fc2).state_dict()
+        self.backbone.pre_logits = nn.Identity()
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
+        last = self.backbone.forward_features(self.normalise(frames))
+        return self.dense(last.flatten(1)).relu(), *summarise(last, last)
+
+
+def weights_key(module: nn.Module, *more: object) -> str:
+    digest = hashlib.sha256(repr(more).encode())
+    for tensor in module.state_dict().values():
+        digest.update(tensor.numpy().tobytes())
+    return digest.hexdigest()[:24]
+
+
+def _as_linear(layer: nn.Conv2d) -> nn.Linear:
+    linear = nn.Linear(layer.weight[0].numel(), layer.out_channels, device="meta")
+    linear.load_state_dict({"weight": layer.weight.flatten(1), "bias": layer.bias}, assign=True)
+    return linear.requires_grad_(False)
+
+
 @lru_cache(2)
-def open_encoder(backbone: str, int8: bool) -> Encoder:
+def open_encoder(backbone: str, int8: bool, dense: bool = False) -> Encoder:
     """Shared, since a study asks for the same one in each of many folds."""
+    if dense and architecture(backbone).startswith("vgg"):
+        return DenseEncoder(backbone)
     return Encoder(backbone, int8)

@@ -1,4 +1,4 @@
-"""An encoder's graph in 8-bit integers."""
+"""A graph's backbone in 8-bit integers."""
 
 import logging
 import tempfile
@@ -30,13 +30,15 @@ class _Pictures(quantization.CalibrationDataReader):
 
 
 def quantise(graph: bytes, size: Size) -> bytes:
+    """Up to its output `features`, or else to its last convolution."""
     model = onnx.load_from_string(graph)
     nodes = model.graph.node
     convolutions = [index for index, node in enumerate(nodes) if node.op_type == "Conv"]
     first = convolutions[round(_EXACT_SHARE * len(convolutions))] if convolutions else 0
-    last = next(index for index, node in enumerate(nodes) if node.output[0] == "features")
+    ends = [index for index, node in enumerate(nodes) if node.output[0] == "features"]
+    last = (ends or convolutions)[-1]
     chosen = [
-        node.name for node in nodes[first:last] if node.op_type in {"Conv", "Add", "Relu", "MatMul"}
+        node for node in nodes[first:last] if node.op_type in {"Conv", "Add", "Relu", "MatMul"}
     ]
     # The quantiser logs advice through the root logger, and would give that a handler of its own.
     logging.getLogger().addHandler(mute := logging.NullHandler())
@@ -46,7 +48,8 @@ def quantise(graph: bytes, size: Size) -> bytes:
             model,
             path,
             _Pictures(size),
-            nodes_to_quantize=chosen,
+            nodes_to_quantize=[node.name for node in chosen],
+            op_types_to_quantize=list({node.op_type for node in chosen}),
             per_channel=True,
             reduce_range=True,  # Sums of full-range weights overflow on AVX2.
             activation_type=quantization.QuantType.QUInt8,
@@ -60,7 +63,7 @@ def _dead_leaves(size: Size) -> Iterator[Pixels]:
     random = np.random.default_rng(0)
     for _ in range(_PICTURES):
         pixels = np.zeros((*size, 3), np.uint8)
-        for _ in range(600):
+        for _ in range(600 * size[0] * size[1] // 224**2):
             centre, radius = random.integers(size[::-1]), int(3 / (random.random() + 0.03))
             colour = random.integers(200) + random.integers(56, size=3)
             cv2.circle(pixels, centre.tolist(), radius, colour.tolist(), -1, cv2.LINE_AA)

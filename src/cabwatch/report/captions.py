@@ -1,5 +1,6 @@
 """Text drawn on a frame."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -24,6 +25,16 @@ def caption(pixels: Pixels, text: str, colour: tuple[int, int, int] = PLAIN) -> 
     strip = Image.new("RGB", (columns, height), colour)
     ImageDraw.Draw(strip).text((height // 3, height // 10), text, "white", _font(height * 0.7))
     return np.concatenate([pixels[: rows - height], np.asarray(strip)])
+
+
+def write(pixels: Pixels, texts: Iterable[tuple[tuple[int, int], str]]) -> Pixels:
+    """A copy of the frame with each text at its place."""
+    image = Image.fromarray(pixels)
+    for place, text in texts:
+        ImageDraw.Draw(image).text(
+            place, text, "white", _font(15), stroke_width=2, stroke_fill=PLAIN
+        )
+    return np.asarray(image)
 
 
 @cache

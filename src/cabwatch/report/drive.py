@@ -77,4 +77,8 @@ def write_index(folder: Path, recordings: Sequence[Recording]) -> Path:
 
 
 def _write_table(events: Sequence[Event], path: Path) -> None:
-    write_csv(path, _COLUMNS, ([getattr(event, name) for name in _COLUMNS] for event in events))
+    rows = (
+        [*(getattr(event, name) for name in _COLUMNS), "; ".join(event.triplets or ())]
+        for event in events
+    )
+    write_csv(path, (*_COLUMNS, "triplets"), rows)

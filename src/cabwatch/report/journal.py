@@ -4,16 +4,20 @@ import json
 import math
 import os
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from cabwatch.errors import InputError, Problem
 from cabwatch.media.cards import OUR_SUFFIX
-from cabwatch.media.images import encode_jpeg
+from cabwatch.media.images import encode_jpeg, read_image
 from cabwatch.media.resizing import Pixels, shrink
-from cabwatch.monitor.events import FORMAT, Event
+from cabwatch.monitor.events import FORMAT, Event, read_events
+from cabwatch.progress import track
+from cabwatch.report.explanation import explained
 from cabwatch.report.pages import PAGE
+from cabwatch.runtime.scene.found import Scene
 from cabwatch.storage import read_text, whole
 
 EVENTS = "events.jsonl"
@@ -23,7 +27,7 @@ PICTURES = "pictures"
 CLIPS = "clips"
 ANNOTATED = f"annotated{OUR_SUFFIX}"
 
-_PICTURE_WIDTH = 400
+PICTURE_WIDTH = 400
 _KEPT_PICTURES = 64
 
 
@@ -66,8 +70,8 @@ def check_free(folder: Path, identity: str | None) -> None:
 
 
 class Journal:
-    def __init__(self, folder: Path, summary: Summary) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, summary: Summary, width: int = PICTURE_WIDTH) -> None:
+        self.folder, self._width = folder, width
         if (folder / SUMMARY).exists():
             _clear(folder)
         summary.write(folder)
@@ -82,7 +86,7 @@ class Journal:
         one well inside any event that ends now.
         """
         recent = self._recent
-        recent.append((t, encode_jpeg(shrink(pixels, _PICTURE_WIDTH), 72)))
+        recent.append((t, encode_jpeg(shrink(pixels, self._width), 72)))
         if len(recent) > _KEPT_PICTURES:
             ages = [math.log1p(t - then) for then, _ in recent]
             del recent[min(range(1, len(ages) - 1), key=lambda i: ages[i - 1] - ages[i + 1])]
@@ -122,6 +126,19 @@ class Journal:
         after = bisect_left(self._recent, wanted, key=lambda kept: kept[0])
         nearby = self._recent[max(0, after - 1) : after + 1]
         return min(nearby, key=lambda kept: abs(kept[0] - wanted))[1]
+
+
+def explain_events(folder: Path, read: Callable[[Pixels], Scene]) -> None:
+    """Draw each event's scene on its picture, and add its triplets to its line."""
+    events = list(read_events(folder / EVENTS))
+    with whole(folder / EVENTS) as draft, draft.open("w", encoding="utf-8") as lines:
+        for event in track(events, "Explaining", len(events)):
+            if event.picture and event.kind != "cannot_see":
+                scene = read(pixels := read_image(folder / event.picture))
+                with whole(folder / event.picture) as picture:
+                    picture.write_bytes(encode_jpeg(explained(pixels, scene)))
+                event = replace(event, triplets=scene.sentences)
+            print(event.to_json(), file=lines)
 
 
 def _clear(folder: Path) -> None:

@@ -60,6 +60,6 @@ class Graph:
         given = {output.name: output.shape for output in self._session.get_outputs()}
         return self._session.get_inputs()[0].shape[1:3], given["logits"][1]
 
-    def __call__(self, frames: np.ndarray) -> Outputs:
-        """Frames are (batch, height, width, 3), 8-bit RGB."""
-        return Outputs(*self._session.run(Outputs._fields, {INPUT: frames}))
+    def __call__(self, frames: np.ndarray, **clues: np.ndarray) -> Outputs:
+        """Frames are (batch, height, width, 3), 8-bit RGB. KiD3 also takes `clues`."""
+        return Outputs(*self._session.run(Outputs._fields, {INPUT: frames, **clues}))

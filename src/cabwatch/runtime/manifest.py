@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
 from cabwatch import behaviours
@@ -18,6 +18,8 @@ FORMAT = 1
 MANIFEST = "model.json"
 STATISTICS = "statistics.safetensors"
 WEIGHTS = "weights.safetensors"
+DETECTOR = "detector.onnx"
+DWPOSE = ("yolox_l.onnx", "dw-ll_ucoco_384.onnx")
 RATE = 5.0
 ZERO_SHOT = "zero-shot"
 
@@ -40,6 +42,23 @@ class GraphSettings:
     validation_accuracy: float | None
     crops: bool = False
     """Its saliency is a map of the driver, and a wide view is cropped to that."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.height, self.width
+
+
+@dataclass(frozen=True)
+class SceneSettings:
+    """How a model that also reads pose and objects finds them."""
+
+    height: Annotated[int, Field(gt=0, le=4096)]
+    width: Annotated[int, Field(gt=0, le=4096)]
+    pose: Literal["mediapipe", "dwpose"] | None
+    objects: bool
+    triplet_files: bool
+    words: tuple[str, ...] = ()
+    """The labels and predicates that it knows."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -89,6 +108,7 @@ class Manifest:
     """Classes that it names too loosely to raise an alert."""
     rate: PositiveFloat = RATE
     """Frames a second that `watch` analyses, unless told otherwise."""
+    scene: SceneSettings | None = None
 
     def __post_init__(self) -> None:
         if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):

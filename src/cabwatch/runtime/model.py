@@ -2,10 +2,12 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors.numpy
@@ -16,9 +18,23 @@ from cabwatch.media.resizing import Pixels, Size, resize
 from cabwatch.runtime.familiarity import Familiarity
 from cabwatch.runtime.framing import Framing
 from cabwatch.runtime.graph import Graph, Outputs, thread_count
-from cabwatch.runtime.manifest import MANIFEST, STATISTICS, GraphName, Manifest, damaged, graph_file
+from cabwatch.runtime.manifest import (
+    DETECTOR,
+    DWPOSE,
+    MANIFEST,
+    STATISTICS,
+    GraphName,
+    Manifest,
+    damaged,
+    graph_file,
+)
 from cabwatch.runtime.recognizer import Prediction
+from cabwatch.runtime.scene.clues import clues_of
+from cabwatch.runtime.scene.found import Scene
 from cabwatch.runtime.visibility import obstruction
+
+if TYPE_CHECKING:
+    from cabwatch.runtime.scene.reader import SceneReader
 
 # A graph of fewer bytes gains from batches, and loses by waking threads for one frame.
 _SMALL = 10_000_000
@@ -42,6 +58,10 @@ class Model:
         self.quiet = manifest.quiet
         zoom = _CROP_ZOOM if self.settings.crops else 1
         self.size: Size = (self.settings.height * zoom, self.settings.width * zoom)
+        self.reader = self._open_reader()
+        """For a model that also reads pose and objects."""
+        if self.reader:
+            self.size = self.reader.size
 
         statistics = safetensors.numpy.load(self._read(STATISTICS))
         self.fingerprints: np.ndarray = statistics["fingerprints"]
@@ -51,7 +71,7 @@ class Model:
         )
 
         graph = {one: self._read(graph_file(one)) for one in manifest.graphs}[name]
-        self.is_small = len(graph) < _SMALL
+        self.is_small = len(graph) < _SMALL and not self.reader
         self._small_graph = graph if self.is_small and not self.settings.crops else None
         self.graph = Graph(graph, 1 if self.is_small else self.threads)
         self.workers = self.threads if self.is_small else 1
@@ -61,16 +81,26 @@ class Model:
 
     def predict(self, frame: ImageLike) -> Prediction:
         """Classify a path, encoded bytes, a PIL image or an RGB array."""
-        return self._examine(prepare(frame, self.size))[0]
+        pixels = prepare(frame, self.size)
+        if self.reader and isinstance(frame, str | os.PathLike):
+            return self.look(pixels, *self.reader.read_files([Path(frame)]))[0]
+        return self._examine(pixels)[0]
 
     def follow(self) -> Callable[[Pixels], Prediction]:
         """Like `predict`, for one camera's frames in order."""
         return Framing(self.look) if self.settings.crops else self.predict
 
-    def look(self, pixels: Pixels) -> tuple[Prediction, np.ndarray]:
+    def clues(self, pixels: Pixels, scene: Scene | None = None) -> dict[str, np.ndarray]:
+        """What the graph takes beside the frame. The `scene` is read, unless it is given."""
+        if not (self.reader and self.manifest.scene):
+            return {}
+        return clues_of([scene or self.reader.read(pixels)], self.manifest.scene)
+
+    def look(self, pixels: Pixels, scene: Scene | None = None) -> tuple[Prediction, np.ndarray]:
         """One pass over the whole of a frame, and its saliency."""
+        clues = self.clues(pixels, scene)
         pixels = resize(pixels, self.settings.size)
-        outputs = self.graph(pixels[None])
+        outputs = self.graph(pixels[None], **clues)
         return self.interpret([pixels], outputs)[0], outputs.saliency[0]
 
     def examine(self, frames: Sequence[Pixels]) -> list[tuple[Prediction, np.ndarray]]:
@@ -113,6 +143,16 @@ class Model:
     @cached_property
     def _batched(self) -> Graph | None:
         return Graph(self._small_graph, 1, _BATCH) if self._small_graph else None
+
+    def _open_reader(self) -> "SceneReader | None":
+        if not (settings := self.manifest.scene):
+            return None
+        from cabwatch.runtime.scene.reader import SceneReader
+
+        names = [DETECTOR] * settings.objects + [*DWPOSE] * (settings.pose == "dwpose")
+        for name in names:
+            self._read(name)
+        return SceneReader.open(settings, {n: self.folder / n for n in names}, self.threads)
 
     def _read(self, name: str) -> bytes:
         path = self.folder / name

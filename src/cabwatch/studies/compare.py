@@ -1,5 +1,6 @@
 """Every registered method, trained as `train` does it, on the same folds of unseen drivers."""
 
+import importlib.util
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from cabwatch.studies.timing import race
 TITLE = "Every method on the same folds"
 # Cut no less than this, or `accurate` alone would take most of the quick preset's hour.
 _LONGEST_SHARE = 0.2
+_NO_POSE = "not run: it needs the pose extra"
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,14 @@ def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> 
     if not (folds := protocols.unseen_drivers(data, preset.seeds, preset.folds)):
         raise InputError(f"{data.source}: this study needs the ids of three drivers or more.")
     share = 1.0 if preset.epoch_share >= 1 else min(preset.epoch_share, _LONGEST_SHARE)
+    methods = [name for name in METHODS if name != "kid3" or _has_pose()]
     entries = [
         (name, Shipped(name, epoch_share=share, safe_class=safe), {UNSEEN: folds})
-        for name in METHODS
+        for name in methods
     ]
     results = runner.run(entries, data.classes)
     folders = {
-        name: runner.work / str(results[name, UNSEEN][0].found["folder"]) for name in METHODS
+        name: runner.work / str(results[name, UNSEEN][0].found["folder"]) for name in methods
     }
     times = runner.measure(_latencies, folders, data.frames[0].path)
 
@@ -96,13 +99,18 @@ def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> 
                 "minutes to train": float(np.mean([o.found["seconds"] for o in outcomes]) / 60),
             }
         )
+    rows += [{"method": name, "remark": _NO_POSE} for name in METHODS if name not in methods]
     note = "Time is from an encoded frame to its label, on one thread."
     if share < 1:
         note += " Training is cut short and edge has no teacher, so all but resvm score too low."
-    points = {name: ([times[name]], [100 * tallies[name, UNSEEN].value()]) for name in METHODS}
+    points = {name: ([times[name]], [100 * tallies[name, UNSEEN].value()]) for name in methods}
     plot = plots.lines("Accuracy against time", "ms a frame", "% right, unseen drivers", points)
     formats = {"ms a frame": ".1f", "minutes to train": ".1f"}
     return [Section("methods", "Accuracy and cost", note, rows, formats, [plot])]
+
+
+def _has_pose() -> bool:
+    return importlib.util.find_spec("mediapipe") is not None
 
 
 def _latencies(folders: dict[str, Path], frame: Path) -> Arrays:

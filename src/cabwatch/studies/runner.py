@@ -57,20 +57,16 @@ class Contender:
             math.ceil(self.epoch_share * recipe.epochs) if recipe and self.epoch_share < 1 else None
         )
 
+    def job(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Job:
+        settings = settings_for(self.method, self.settings)
+        options = {"settings": settings, "calibrated": False}
+        job = Job(fold.split, classes, work, fold.seed, self.epochs, self.backbone, **options)
+        job.seed_torch()
+        return job
+
     def compete(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Arrays:
         """The test frames' `logits` and the `seconds` of training, and what the probe finds."""
-        settings = settings_for(self.method, self.settings)
-        job = Job(
-            fold.split,
-            classes,
-            work,
-            fold.seed,
-            self.epochs,
-            self.backbone,
-            settings=settings,
-            calibrated=False,
-        )
-        job.seed_torch()
+        job = self.job(fold, classes, work)
         began = time.perf_counter()
         network = self.module.train(job).network
         found = {"seconds": np.array(time.perf_counter() - began)}

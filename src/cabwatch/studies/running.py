@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset
@@ -25,11 +26,14 @@ def study(
     *,
     seeds: int | None = None,
     safe_class: str | None = None,
+    view: str | None = None,
+    rate: float | None = None,
     threads: int | None = None,
 ) -> Findings:
     """Run a paper's experiments, and write their page and tables to `out`.
 
-    `resvm` takes several data sets. Called again, it does only what is still to do.
+    `resvm` takes several data sets. `view` and `rate` are for videos.
+    Called again, it does only what is still to do.
     """
     if name not in STUDIES:
         raise InputError(f"There is no study {name!r}. Choose from {', '.join(STUDIES)}.")
@@ -49,15 +53,20 @@ def study(
         module = importlib.import_module(f"cabwatch.studies.{name}")
         from cabwatch.studies.runner import Runner
 
-    datasets = [_read(source, threads) for source in sources]
+    # Frames cut from videos keep their place, so that a second run knows them.
+    cut: dict[str, Any] = {"view": view, "rate": rate, "frames": work / "frames"}
+    datasets = [
+        _checked(read_dataset(source, **cut, threads=thread_count(threads)), threads)
+        for source in sources
+    ]
     work.mkdir(parents=True, exist_ok=True)
     sections = module.run(Runner(work, preset, thread_count(threads)), datasets, safe_class)
     return write_study(module.TITLE, _notes(datasets, preset), sections, Path(out))
 
 
-def _read(source: DataLike, threads: int | None) -> Dataset:
+def _checked(data: Dataset, threads: int | None) -> Dataset:
     """A study makes its own splits, so those that the data comes with are dropped."""
-    data = fingerprints.verify(read_dataset(source), threads)
+    data = fingerprints.verify(data, threads)
     warn_of(data.problems)
     if len(data.classes) < 2:
         raise InputError(f"{data.source}: a study needs readable frames of two classes or more.")

@@ -14,8 +14,8 @@ from cabwatch.training.augmentation import SAME_VIEW
 from cabwatch.training.batches import class_numbers, read_batches
 from cabwatch.training.heads import correct_head
 from cabwatch.training.job import Job, Recipe, Trained
-from cabwatch.training.loop import fit
 from cabwatch.training.network import Network
+from cabwatch.training.tuning import fit
 
 _FOLDS = 3
 _TUNING_RATE = 0.4

@@ -38,11 +38,11 @@ def calibrate(
     labels = class_numbers(job.split.validation, job.classes).numpy()
 
     log.info("Exporting to ONNX, and checking the graph against the network.")
-    graphs = {}
+    graphs, clues = {}, network.clues(sample)
     for name, size in network.sizes.items():
         checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
-        graph = network.export(checked)
-        seen = _survey(Graph(graph, torch.get_num_threads()), size, sample, random)
+        graph = network.export(checked, **_rows(clues, 0, _CHECKED_FRAMES))
+        seen = _survey(Graph(graph, torch.get_num_threads()), size, sample, clues, random)
         familiarity, beyond, below = _view(seen, sample, known[name] if known else None)
         logits = trained.validation_logits[name]
         accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
@@ -71,11 +71,20 @@ def _view(
 
 
 def _survey(
-    graph: Graph, size: Size, frames: Sequence[Frame], random: np.random.Generator
+    graph: Graph,
+    size: Size,
+    frames: Sequence[Frame],
+    clues: Mapping[str, np.ndarray],
+    random: np.random.Generator,
 ) -> Outputs:
     """The graph's outputs for the frames, every other one varied."""
     outputs = []
     for index, frame in enumerate(track(frames, "Learning the view", len(frames))):
         pixels = prepare(frame.path, size)
-        outputs.append(graph((SAME_VIEW(pixels, size, random) if index % 2 else pixels)[None]))
+        pixels = SAME_VIEW(pixels, size, random) if index % 2 else pixels
+        outputs.append(graph(pixels[None], **_rows(clues, index, index + 1)))
     return Outputs(*map(np.concatenate, zip(*outputs, strict=True)))
+
+
+def _rows(clues: Mapping[str, np.ndarray], start: int, end: int) -> dict[str, np.ndarray]:
+    return {name: values[start:end] for name, values in clues.items()}

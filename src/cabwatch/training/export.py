@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,27 +24,31 @@ class _AllOutputs(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
-        return self.network.outputs(frames)
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        return self.network.outputs(*inputs)
 
 
-def export(network: "Network", frames: np.ndarray) -> bytes:
-    graph = trace(_AllOutputs(network), frames, INPUT, Outputs._fields)
-    check(graph, network, frames)
+def export(network: "Network", frames: np.ndarray, **clues: np.ndarray) -> bytes:
+    graph = trace(_AllOutputs(network), {INPUT: frames} | clues, Outputs._fields)
+    check(graph, network, frames, **clues)
     return graph
 
 
-def trace(module: nn.Module, example: np.ndarray, takes: str, gives: Sequence[str]) -> bytes:
-    """A graph for any number of frames. `example` has two or more."""
+def trace(module: nn.Module, takes: Mapping[str, np.ndarray], gives: Sequence[str]) -> bytes:
+    """A graph for any number of frames. `takes` has an example of two or more for each input."""
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
+    examples = tuple(torch.from_numpy(example[:2]) for example in takes.values())
+    shapes, batch = torch.export.ShapesCollection(), torch.export.Dim(INPUT)
+    for example in examples:
+        shapes[example] = {0: batch}
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
             module.eval(),
-            (torch.from_numpy(example[:2]),),
-            input_names=[takes],
+            examples,
+            input_names=list(takes),
             output_names=gives,
-            dynamic_shapes=({0: torch.export.Dim(INPUT)},),
+            dynamic_shapes=shapes.dynamic_shapes(module, examples),
             opset_version=18,
             dynamo=True,
             verbose=False,
@@ -56,10 +60,10 @@ def trace(module: nn.Module, example: np.ndarray, takes: str, gives: Sequence[st
     return graph
 
 
-def check(graph: bytes, network: "Network", frames: np.ndarray) -> None:
+def check(graph: bytes, network: "Network", frames: np.ndarray, **clues: np.ndarray) -> None:
     with torch.no_grad():
-        expected = network.eval().outputs(torch.from_numpy(frames))
-    actual = Graph(graph, torch.get_num_threads(), len(frames))(frames)
+        expected = network.eval().outputs(*map(torch.from_numpy, (frames, *clues.values())))
+    actual = Graph(graph, torch.get_num_threads(), len(frames))(frames, **clues)
     for name, ours, theirs in zip(Outputs._fields, expected, actual, strict=True):
         check_close(name, ours.numpy(), theirs)
 

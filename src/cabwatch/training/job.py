@@ -30,6 +30,8 @@ class Job:
     """The method's own dataclass, if it has one."""
     calibrated: bool = True
     """False where only the best guesses are wanted, so that `validation_logits` may be empty."""
+    refit: bool = True
+    """False where a later stage needs validation frames that the network has never learnt from."""
 
     def seed_torch(self) -> None:
         import torch

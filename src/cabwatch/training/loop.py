@@ -2,52 +2,61 @@
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch import Tensor, nn
 
-from cabwatch.data.dataset import Frame
 from cabwatch.errors import InputError
-from cabwatch.media.resizing import Size
 from cabwatch.progress import log, progress
 from cabwatch.storage import whole
-from cabwatch.training.batches import Batches, Lesson, read_batches
-from cabwatch.training.job import Job, Recipe, Trained
-from cabwatch.training.network import Network
-from cabwatch.training.teaching import lessons
+from cabwatch.training.job import Recipe
 
 _CHECKPOINT_SECONDS = 30
 _WARM_UP = 0.15
-_REFIT_RATE = 0.3
 _MAX_VALIDATIONS = 15
 
 
-def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
-    """Train, keep the epoch that validates best, then refit briefly with the validation frames.
+class Score(NamedTuple):
+    loss: float
+    accuracy: float
 
-    Drivers are what a model is short of, so those held out for validation are too valuable to
-    leave unused once they have chosen the epoch and given the logits for calibration.
-    """
-    train, validation = job.split.train, job.split.validation
-    enough = math.ceil(recipe.min_steps / math.ceil(len(train) / recipe.batch_size))
-    recipe = replace(recipe, epochs=job.epochs or max(recipe.epochs, enough))
-    batches = Batches(job.classes, network.size)
-    network.to(memory_format=torch.channels_last)
-    taught = lessons(job.teacher, job, batches) if job.teacher and recipe.lessons else []
 
-    main = _Phase("Training", network, job, recipe, batches, train, validation, taught)
-    main.run()
-    logits = {name: main.logits(size).numpy() for name, size in network.sizes.items()}
-    if epochs := round(recipe.refit * recipe.epochs):
-        short = replace(recipe, epochs=epochs, learning_rate=recipe.learning_rate * _REFIT_RATE)
-        _Phase("Refitting", network, job, short, batches, (*train, *validation), (), taught).run()
-    return Trained(network.eval(), backbone, recipe, logits)
+class Course(Protocol):
+    """What there is to learn from: frames, or cached features or latents."""
+
+    def __len__(self) -> int: ...
+
+    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
+        """`batch` is the numbers of some examples."""
+        ...
+
+    def validate(self) -> Score | None:
+        """None keeps the last epoch."""
+        ...
+
+
+def learn(
+    title: str, network: nn.Module, course: Course, recipe: Recipe, seed: int, checkpoints: Path
+) -> None:
+    """Leave the weights that validate best in the network. Called again, it resumes."""
+    _Phase(title, network, course, recipe, seed, checkpoints).run()
+    network.eval()
+
+
+def with_epochs(recipe: Recipe, examples: int, epochs: int | None) -> Recipe:
+    """Those asked for, or else the recipe's own, or more where the examples are few."""
+    enough = math.ceil(recipe.min_steps / math.ceil(examples / recipe.batch_size))
+    return replace(recipe, epochs=epochs or max(recipe.epochs, enough))
+
+
+def score(logits: Tensor, labels: Tensor, recipe: Recipe) -> Score:
+    loss = nn.functional.cross_entropy(logits, labels, label_smoothing=recipe.label_smoothing)
+    return Score(loss.item(), (logits.argmax(dim=1) == labels).float().mean().item())
 
 
 @dataclass
@@ -64,48 +73,37 @@ class _State:
 class _Phase:
     """One learning-rate cycle.
 
-    Each step's frames, augmentation and dropout follow from the seed and the step's number, so
+    Each step's examples, augmentation and dropout follow from the seed and the step's number, so
     a resumed run ends with the same weights as one that was never stopped.
     """
 
     def __init__(
         self,
         title: str,
-        network: Network,
-        job: Job,
+        network: nn.Module,
+        course: Course,
         recipe: Recipe,
-        batches: Batches,
-        frames: Sequence[Frame],
-        validation: Sequence[Frame],
-        taught: Sequence[Lesson],
+        seed: int,
+        checkpoints: Path,
     ) -> None:
-        self.title, self.network, self.recipe, self.batches = title, network, recipe, batches
-        self.frames, self.validation = frames, validation
-        held_out = set(validation)
-        self.lessons = [lesson for lesson in taught if lesson.first not in held_out]
-        self.by_class = {name: [f for f in frames if f.label == name] for name in job.classes}
-        extremes = (network.fast_size or network.size, network.size)
-        self.sizes = [
-            (rows, columns) for rows, columns in np.linspace(*extremes, 3, dtype=int).tolist()
-        ]
-        self.seed = [job.seed, len(frames)]
-        self.checkpoint = job.checkpoints / f"{title.lower()}.pt"
-        self.steps_an_epoch = math.ceil(len(frames) / recipe.batch_size)
+        self.title, self.network, self.course, self.recipe = title, network, course, recipe
+        self.seed = [seed, len(course)]
+        self.checkpoint = checkpoints / f"{title.lower()}.pt"
+        self.steps_an_epoch = math.ceil(len(course) / recipe.batch_size)
         self.steps = recipe.epochs * self.steps_an_epoch
         self.state = _State()
         self.accelerator = Accelerator(cpu=True)
         self.prepared, self.optimizer = self.accelerator.prepare(network, _adamw(network, recipe))
 
     def run(self) -> None:
-        """Leave the best weights in the network."""
         self._resume()
         state, saved = self.state, time.monotonic()
         with progress(self.title, self.steps, state.step) as advance:
             while state.step < self.steps and not state.stopped:
                 epoch, done = divmod(state.step, self.steps_an_epoch)
-                order = np.random.default_rng([*self.seed, 0, epoch]).permutation(len(self.frames))
+                order = np.random.default_rng([*self.seed, 0, epoch]).permutation(len(self.course))
                 for batch in np.array_split(order, self.steps_an_epoch)[done:]:
-                    self._learn([self.frames[index] for index in batch])
+                    self._learn(batch)
                     advance(1)
                     if state.step % self.steps_an_epoch == 0:
                         self._validate(epoch + 1)
@@ -116,11 +114,7 @@ class _Phase:
         if state.best_weights:
             self.network.load_state_dict(state.best_weights)
 
-    def logits(self, size: Size) -> Tensor:
-        """For the validation frames."""
-        return read_batches(self.network.eval(), self.validation, size, "Validating")
-
-    def _learn(self, frames: Sequence[Frame]) -> None:
+    def _learn(self, batch: np.ndarray) -> None:
         random = np.random.default_rng([*self.seed, 1, self.state.step])
         torch.default_generator.manual_seed(int(random.integers(2**31)))
         rate = self.recipe.learning_rate
@@ -130,18 +124,7 @@ class _Phase:
             group["lr"] = rate * group["scale"]
 
         self.network.train()
-        size = self.sizes[random.integers(len(self.sizes))]
-        augment = self.recipe.augmentation
-        count = int(self.recipe.lessons * len(frames)) if self.lessons else 0
-        views, targets = self.batches.augmented(
-            frames[count:], self.by_class, size, augment, random
-        )
-        if count:
-            chosen = [self.lessons[n] for n in random.integers(len(self.lessons), size=count)]
-            more, shares = self.batches.taught(chosen, size, augment, random)
-            views, targets = torch.cat([views, more]), torch.cat([targets, shares])
-        answer = self.prepared(views)
-        loss = self.network.loss(answer, targets, frames[count:], self.recipe.label_smoothing)
+        loss = self.course.loss(self.prepared, batch, random)
         if not loss.isfinite():
             raise InputError("Training diverged. Try another --seed or --backbone.")
         self.accelerator.backward(loss)
@@ -156,11 +139,12 @@ class _Phase:
         state, epochs = self.state, self.recipe.epochs
         after = epochs / 2 if self.recipe.cycle else 0
         every = math.ceil(after / _MAX_VALIDATIONS) or 1
-        if not self.validation or epoch <= after or (epochs - epoch) % every:
+        if epoch <= after or (epochs - epoch) % every:
             return
-        logits, labels = self.logits(self.network.size), self.batches.labels(self.validation)
-        loss = cross_entropy(logits, labels, label_smoothing=self.recipe.label_smoothing).item()
-        accuracy = (logits.argmax(dim=1) == labels).float().mean().item()
+        self.network.eval()
+        if (scored := self.course.validate()) is None:
+            return
+        loss, accuracy = scored
         log.info(f"Epoch {epoch} of {epochs}: validation accuracy {accuracy:.1%}, loss {loss:.3f}")
         if loss < state.best_loss:
             state.best_epoch, state.best_loss = epoch, loss
@@ -194,11 +178,12 @@ def _cycle(done: float) -> float:
     return (1 + math.cos(math.pi * (done - _WARM_UP) / (1 - _WARM_UP))) / 2
 
 
-def _adamw(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+def _adamw(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    rate_scale = getattr(network, "rate_scale", lambda _: 1.0)
     groups: dict[tuple[float, float], dict[str, Any]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            scale, decay = network.rate_scale(name), recipe.weight_decay * (parameter.ndim > 1)
-            empty = {"params": [], "scale": scale, "weight_decay": decay}
+            scale, decay = rate_scale(name), recipe.weight_decay * (parameter.ndim > 1)
+            empty: dict[str, Any] = {"params": [], "scale": scale, "weight_decay": decay}
             groups.setdefault((scale, decay), empty)["params"].append(parameter)
     return torch.optim.AdamW(list(groups.values()), recipe.learning_rate, fused=True)

@@ -1,8 +1,9 @@
 """What the loop and the exporter need of a network."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from cabwatch.data.dataset import Frame
 from cabwatch.errors import InputError
 from cabwatch.media.resizing import Size
-from cabwatch.runtime.manifest import GraphName
+from cabwatch.runtime.manifest import GraphName, SceneSettings
 from cabwatch.storage import read_text
 from cabwatch.training.batches import read_batches
 from cabwatch.training.export import export
@@ -31,6 +32,9 @@ class Network(nn.Module):
     """Turns `features` into the logits."""
     crops = False
     """Its saliency is a map of the driver, to crop a wide view by."""
+    scene: SceneSettings | None = None
+    parts: Mapping[str, Path] = MappingProxyType({})
+    """Files that read its scenes, by their names in the model folder."""
 
     @property
     def tunable(self) -> bool:
@@ -67,9 +71,13 @@ class Network(nn.Module):
         """The logits."""
         return read_batches(self.eval(), frames, self.size, "Predicting").numpy()
 
-    def export(self, frames: np.ndarray) -> bytes:
+    def clues(self, frames: Sequence[Frame]) -> dict[str, np.ndarray]:
+        """What `outputs` takes after the frames."""
+        return {}
+
+    def export(self, frames: np.ndarray, **clues: np.ndarray) -> bytes:
         """The graph, checked on `frames`: at least two of (height, width, 3)."""
-        return export(self, frames)
+        return export(self, frames, **clues)
 
     def rate_scale(self, name: str) -> float:
         """The named parameter's learning rate, as a multiple of the recipe's."""

@@ -33,6 +33,7 @@ def save(
         statistics |= {f"{name}.{part}": value for part, value in vars(one.familiarity).items()}
     files = {manifest.graph_file(name): one.graph for name, one in graphs.items()}
     files[manifest.STATISTICS] = safetensors.numpy.save(statistics)
+    files |= {name: path.read_bytes() for name, path in network.parts.items()}
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     folder.mkdir()
     for file, content in (files | {manifest.WEIGHTS: safetensors.torch.save(weights)}).items():
@@ -42,6 +43,7 @@ def save(
         **{name: value for name, value in vars(origin).items() if name != "fingerprints"},
         parameters=sum(parameter.numel() for parameter in network.parameters()),
         graphs={name: one.settings for name, one in graphs.items()},
+        scene=network.scene,
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     ).write(folder)
 

@@ -39,12 +39,12 @@ class ReSvm(Network):
     def answer(self, frames: Sequence[Frame]) -> np.ndarray:
         return logits(self.classifier, self.encoder.features(frames))
 
-    def export(self, frames: np.ndarray) -> bytes:
+    def export(self, frames: np.ndarray, **_: np.ndarray) -> bytes:
         """The very graph that gave the training features, with the classifier joined on."""
         features = np.stack([self.encoder.encode(pixels) for pixels in frames])
         if not self.encoder.int8:
             check_close(FEATURES, self.encoder(torch.from_numpy(frames))[0].numpy(), features)
-        head = onnx.load_from_string(trace(self.classifier, features, FEATURES, ["logits"]))
+        head = onnx.load_from_string(trace(self.classifier, {FEATURES: features}, ["logits"]))
         head = onnx.compose.add_prefix(head, "classifier.", rename_outputs=False)
         trunk = onnx.load_from_string(self.encoder.graph)
         joint = [(FEATURES, f"classifier.{FEATURES}")]

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from cabwatch.errors import InputError
@@ -15,7 +15,11 @@ _CHUNK = 32
 
 
 def remembered(
-    model: str, files: Sequence[Path], find: Callable[[Path], bytes], title: str, threads: int
+    model: str,
+    files: Sequence[Path],
+    find: Callable[[Path], bytes],
+    title: str | None = None,
+    threads: int = 1,
 ) -> list[bytes]:
     """`find` of each file, asked only where it is not known yet. A killed run keeps its answers."""
     keys = [hashlib.sha256(file.read_bytes()).digest() for file in files]
@@ -27,7 +31,8 @@ def remembered(
             query = "SELECT frame, answer FROM found WHERE frame = ?"
             known = dict(row for key in keys for row in store.execute(query, [key]))
             new = list({k: f for k, f in zip(keys, files, strict=True) if k not in known}.items())
-            with ThreadPoolExecutor(threads) as pool, progress(title, len(new)) as advance:
+            shown = progress(title, len(new)) if title else nullcontext(lambda _: None)
+            with ThreadPoolExecutor(threads) as pool, shown as advance:
                 for start in range(0, len(new), _CHUNK):
                     chunk = dict(new[start : start + _CHUNK])
                     found = dict(zip(chunk, pool.map(find, chunk.values()), strict=True))

@@ -1,6 +1,6 @@
 import pytest
 
-from cabwatch.perception.cache import remembered
+from cabwatch.cache import remembered
 
 
 def test_answers_are_kept_by_content_and_model_even_after_a_kill(tmp_path):

@@ -1,0 +1,93 @@
+"""The scene graph's encoder, and the MLP that joins the three branches."""
+
+import torch
+from torch import Tensor, nn
+
+from cabwatch.methods.settings import KiD3Settings
+
+GRAPH_WIDTH, HIDDEN = 64, 256
+
+
+class GraphEncoder(nn.Module):
+    """One GCN layer, tanh, and the mean over nodes (section 3.5.2). A word is one node."""
+
+    def __init__(self, words: int, shape_only: bool) -> None:
+        super().__init__()
+        self.shape_only = shape_only
+        self.nodes, self.outward, self.inward = (
+            nn.Embedding(words + 1, GRAPH_WIDTH) for _ in "123"
+        )
+        self.layer = nn.Linear(GRAPH_WIDTH, GRAPH_WIDTH)
+
+    def forward(self, triplets: Tensor) -> Tensor:
+        """From (frames, triplets, 3), padded with zeros, to (frames, width)."""
+        numbers = torch.arange(1, self.nodes.num_embeddings)
+        subjects, objects = ((triplets[..., end, None] == numbers).float() for end in (0, 2))
+        degrees = (subjects + objects).sum(dim=1)[..., None]
+        scale = (1 + degrees).rsqrt()  # Each node is also its own neighbour.
+        nodes = torch.ones_like(self.nodes.weight[1:]) if self.shape_only else self.nodes.weight[1:]
+        summed = scale * nodes
+        for senders, receivers, predicates in (
+            (subjects, objects, self.outward),
+            (objects, subjects, self.inward),
+        ):
+            said = senders @ nodes + (0 if self.shape_only else predicates(triplets[..., 1]))
+            summed = summed + receivers.transpose(1, 2) @ (senders @ scale * said)
+        present = degrees.clamp(max=1)
+        encoded = self.layer(scale * summed).tanh() * present
+        return encoded.sum(dim=1) / present.sum(dim=1).clamp(min=1)
+
+
+class PoseEncoder(nn.Module):
+    """Each measure standardised, and a flag for "not found"."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, measures: Tensor) -> None:
+        super().__init__()
+        mean = measures.nanmean(dim=0).nan_to_num()
+        spread = (measures - mean).square().nanmean(dim=0).sqrt().nan_to_num()
+        self.register_buffer("mean", mean)
+        self.register_buffer("spread", spread.clamp(min=0.01))
+
+    def forward(self, measures: Tensor) -> Tensor:
+        missing, standard = measures.isnan(), (measures - self.mean) / self.spread
+        if self.training:
+            standard = standard + NOISE * torch.randn_like(standard)
+        return torch.cat([torch.where(missing, 0, standard).clamp(-4, 4), missing * 0.3], dim=1)
+
+
+NOISE, BLIND = 0.3, 0.5
+
+
+class Fusion(nn.Module):
+    """Algorithm 1, from the three branches' inputs to logits."""
+
+    trust: Tensor
+
+    def __init__(
+        self, settings: KiD3Settings, embedding: int, words: int, measures: Tensor, classes: int
+    ) -> None:
+        super().__init__()
+        self.vision = settings.vision
+        self.graph = GraphEncoder(words, settings.shape_only) if settings.graph else None
+        self.pose = PoseEncoder(measures) if settings.pose else None
+        self.register_buffer("trust", torch.tensor(1.0))
+        width = embedding * settings.vision + GRAPH_WIDTH * settings.graph
+        width += 2 * measures.shape[1] * settings.pose
+        self.mlp = nn.Sequential(
+            *(nn.Linear(width, HIDDEN), nn.ReLU(), nn.Dropout(0.3)),
+            *(nn.Linear(HIDDEN, HIDDEN), nn.ReLU(), nn.Dropout(0.3)),
+            nn.Linear(HIDDEN, classes),
+        )
+
+    def forward(self, embedding: Tensor, triplets: Tensor, measures: Tensor) -> Tensor:
+        branches = [self.graph(triplets) * 3] if self.graph else []
+        branches += [self.pose(measures)] if self.pose else []
+        if self.vision:
+            seen = nn.functional.normalize(embedding) * 8 * self.trust
+            if self.training and branches:
+                seen = seen * (torch.rand(len(seen), 1) > BLIND)
+            branches.append(seen)
+        return self.mlp(torch.cat(branches, dim=1))

@@ -1,0 +1,84 @@
+"""The image encoder, which is tuned on the task first and then frozen (section 3.7.1)."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from cabwatch.data.dataset import Frame
+from cabwatch.methods import METHODS
+from cabwatch.methods.settings import settings_for
+from cabwatch.perception.encoder import DenseEncoder, Encoder, open_encoder
+from cabwatch.training.batches import read_batches
+from cabwatch.training.cached import fit_cached
+from cabwatch.training.job import Job, Recipe
+from cabwatch.training.network import Network
+
+BACKBONE = "vgg16.tv_in1k"
+VIEW_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
+"""Without the vision branch, a backbone is still needed to tell an unfamiliar view."""
+RECIPE = Recipe(epochs=6, learning_rate=2e-4, batch_size=64, min_steps=60)
+_DENSE = 1024
+
+
+class Frozen(nn.Module):
+    """For VGG-16, `dense` is its classifier's second layer, which gives the embedding."""
+
+    def __init__(self, encoder: Encoder, dense: nn.Module) -> None:
+        super().__init__()
+        self.encoder, self.dense, self.size = encoder, dense, encoder.size
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
+        """As `Network.outputs`, with the embedding in place of logits."""
+        features, *others = self.encoder(frames)
+        return self.dense(features), *others
+
+    @torch.no_grad()
+    def embed(self, frames: Sequence[Frame]) -> Tensor:
+        return self.dense(torch.from_numpy(self.encoder.features(frames)))
+
+
+class Tuned(nn.Module):
+    """Another method's network, less its head."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network, self.size = network, network.size
+
+    def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
+        # ONNX Runtime merges what the two calls share.
+        return self.network.features(frames), *self.network.outputs(frames)[1:]
+
+    def embed(self, frames: Sequence[Frame]) -> Tensor:
+        return read_batches(self.network.features, frames, self.size, "Reading features")
+
+
+Vision = Frozen | Tuned
+
+
+def fit_vision(job: Job) -> tuple[Vision, str]:
+    """The encoder, which has not learnt from the validation frames, and its backbone's name."""
+    if not job.settings.vision:
+        backbone = job.backbone or VIEW_BACKBONE
+        return Frozen(open_encoder(backbone, False), nn.Identity()), backbone
+    if (method := job.settings.encoder) != "frozen":
+        own = replace(job, settings=settings_for(method, None), refit=False)
+        trained = importlib.import_module(METHODS[method]).train(own)
+        return Tuned(trained.network.eval()), trained.backbone
+
+    encoder = open_encoder(backbone := job.backbone or BACKBONE, False, dense=True)
+    features = torch.from_numpy(encoder.features((*job.split.train, *job.split.validation)))
+    job.seed_torch()
+    if isinstance(encoder, DenseEncoder):
+        layer = nn.Linear(features.shape[1], features.shape[1])
+        layer.load_state_dict(encoder.next_dense)
+    else:
+        layer = nn.Linear(features.shape[1], _DENSE)
+    dense = nn.Sequential(nn.Dropout(0.5), layer, nn.ReLU())
+    classifier = nn.Sequential(
+        dense, nn.Dropout(0.5), nn.Linear(layer.out_features, len(job.classes))
+    )
+    fit_cached("Tuning", classifier, [features], job, RECIPE)
+    return Frozen(encoder, dense), backbone

@@ -1,0 +1,1 @@
+"""The driver's pose, the objects in view, and how they relate."""

@@ -1,0 +1,52 @@
+"""Training a small network on cached features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cabwatch.training.batches import class_numbers
+from cabwatch.training.job import Job, Recipe
+from cabwatch.training.loop import Score, learn, score, with_epochs
+
+
+@dataclass(frozen=True)
+class _Features:
+    """A `Course`. The training frames' rows come first, and the validation frames' after."""
+
+    network: nn.Module
+    inputs: Sequence[Tensor]
+    labels: Tensor
+    training: int
+    recipe: Recipe
+
+    def __len__(self) -> int:
+        return self.training
+
+    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
+        logits, smoothing = (
+            network(*(one[batch] for one in self.inputs)),
+            self.recipe.label_smoothing,
+        )
+        return nn.functional.cross_entropy(logits, self.labels[batch], label_smoothing=smoothing)
+
+    @torch.no_grad()
+    def validate(self) -> Score | None:
+        if self.training == len(self.labels):
+            return None
+        logits = self.network(*(one[self.training :] for one in self.inputs))
+        return score(logits, self.labels[self.training :], self.recipe)
+
+
+def fit_cached(
+    title: str, network: nn.Module, inputs: Sequence[Tensor], job: Job, recipe: Recipe
+) -> Recipe:
+    """Each input has a row for each training frame and then each validation frame."""
+    train, validation = job.split.train, job.split.validation
+    recipe = with_epochs(recipe, len(train), job.epochs)
+    labels = class_numbers((*train, *validation), job.classes)
+    course = _Features(network, inputs, labels, len(train), recipe)
+    learn(title, network, course, recipe, job.seed, job.checkpoints)
+    return recipe

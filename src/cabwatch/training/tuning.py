@@ -1,0 +1,91 @@
+"""Fine-tuning a network on augmented frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cabwatch.data.dataset import Frame
+from cabwatch.media.resizing import Size
+from cabwatch.training.batches import Batches, Lesson, read_batches
+from cabwatch.training.job import Job, Recipe, Trained
+from cabwatch.training.loop import Score, learn, score, with_epochs
+from cabwatch.training.network import Network
+from cabwatch.training.teaching import lessons
+
+_REFIT_RATE = 0.3
+
+
+def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
+    """Train, keep the epoch that validates best, then refit briefly with the validation frames.
+
+    Drivers are what a model is short of, so those held out for validation are too valuable to
+    leave unused once they have chosen the epoch and given the logits for calibration.
+    """
+    train, validation = job.split.train, job.split.validation
+    recipe = with_epochs(recipe, len(train), job.epochs)
+    batches = Batches(job.classes, network.size)
+    network.to(memory_format=torch.channels_last)
+    taught = lessons(job.teacher, job, batches) if job.teacher and recipe.lessons else []
+
+    main = _Frames(network, job, recipe, batches, train, validation, taught)
+    learn("Training", network, main, recipe, job.seed, job.checkpoints)
+    logits = {name: main.logits(size).numpy() for name, size in network.sizes.items()}
+    if job.refit and (epochs := round(recipe.refit * recipe.epochs)):
+        short = replace(recipe, epochs=epochs, learning_rate=recipe.learning_rate * _REFIT_RATE)
+        both = _Frames(network, job, short, batches, (*train, *validation), (), taught)
+        learn("Refitting", network, both, short, job.seed, job.checkpoints)
+    return Trained(network.eval(), backbone, recipe, logits)
+
+
+class _Frames:
+    """A `Course`."""
+
+    def __init__(
+        self,
+        network: Network,
+        job: Job,
+        recipe: Recipe,
+        batches: Batches,
+        frames: Sequence[Frame],
+        validation: Sequence[Frame],
+        taught: Sequence[Lesson],
+    ) -> None:
+        self.network, self.recipe, self.batches = network, recipe, batches
+        self.frames, self.validation = frames, validation
+        held_out = set(validation)
+        self.lessons = [lesson for lesson in taught if lesson.first not in held_out]
+        self.by_class = {name: [f for f in frames if f.label == name] for name in job.classes}
+        extremes = (network.fast_size or network.size, network.size)
+        self.sizes = [
+            (rows, columns) for rows, columns in np.linspace(*extremes, 3, dtype=int).tolist()
+        ]
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
+        frames, augment = [self.frames[index] for index in batch], self.recipe.augmentation
+        size = self.sizes[random.integers(len(self.sizes))]
+        count = int(self.recipe.lessons * len(frames)) if self.lessons else 0
+        views, targets = self.batches.augmented(
+            frames[count:], self.by_class, size, augment, random
+        )
+        if count:
+            chosen = [self.lessons[n] for n in random.integers(len(self.lessons), size=count)]
+            more, shares = self.batches.taught(chosen, size, augment, random)
+            views, targets = torch.cat([views, more]), torch.cat([targets, shares])
+        smoothing = self.recipe.label_smoothing
+        return self.network.loss(network(views), targets, frames[count:], smoothing)
+
+    def validate(self) -> Score | None:
+        if not self.validation:
+            return None
+        labels = self.batches.labels(self.validation)
+        return score(self.logits(self.network.size), labels, self.recipe)
+
+    def logits(self, size: Size) -> Tensor:
+        """For the validation frames."""
+        return read_batches(self.network.eval(), self.validation, size, "Validating")
