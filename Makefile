@@ -25,8 +25,8 @@ browser:
 
 # Needs uv. It keeps the versions that are locked already, unless you pass it --upgrade.
 lock:
-	$(LOCK) --extra train --extra dev --output-file requirements.lock
-	$(LOCK) --extra pose --extra train --extra dev --output-file requirements-pose.lock
+	$(LOCK) --extra synthesis --extra dev --output-file requirements.lock
+	$(LOCK) --extra pose --extra synthesis --extra dev --output-file requirements-pose.lock
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -36,7 +36,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: .venv/train
-	$(INSTALL) ".[train,dev]"
+	$(INSTALL) ".[synthesis,dev]"
 	touch $@
 
 # MediaPipe holds numpy and protobuf at old versions, so the pose extra is tested apart.

@@ -10,6 +10,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from cabwatch.api.adapting import adapt as adapt
+    from cabwatch.api.augmenting import augment as augment
     from cabwatch.api.benchmarking import bench as bench
     from cabwatch.api.demo import demo as demo
     from cabwatch.api.distilling import distill as distill
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
     from cabwatch.runtime.recognizer import Recognizer as Recognizer
     from cabwatch.studies.presets import Preset as Preset
     from cabwatch.studies.running import study as study
+    from cabwatch.synthesis.pqdaf.settings import GeneratorSettings as GeneratorSettings
+    from cabwatch.synthesis.pqdaf.settings import Sampling as Sampling
 
 # Imported on first use, so that `--help` is quick and each job loads only its own libraries.
 _HOMES = {
@@ -45,6 +48,7 @@ _HOMES = {
     "BaselineSettings": "methods.settings",
     "CDiraSettings": "methods.settings",
     "Event": "monitor.events",
+    "GeneratorSettings": "synthesis.pqdaf.settings",
     "InputError": "errors",
     "KiD3Settings": "methods.settings",
     "Monitor": "monitor.monitor",
@@ -52,8 +56,10 @@ _HOMES = {
     "Preset": "studies.presets",
     "ReSvmSettings": "methods.settings",
     "Recognizer": "runtime.recognizer",
+    "Sampling": "synthesis.pqdaf.settings",
     "WatchSettings": "api.watching",
     "adapt": "api.adapting",
+    "augment": "api.augmenting",
     "bench": "api.benchmarking",
     "challenge": "api.entering",
     "demo": "api.demo",

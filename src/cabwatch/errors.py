@@ -37,6 +37,19 @@ def needs_extra(extra: str) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def needs_weights(name: str) -> Iterator[None]:
+    """Around the loading of a pretrained part. Its library and the hub client raise many kinds."""
+    try:
+        yield
+    except Exception as error:
+        raise InputError(
+            f"Cannot load {name}: {str(error).strip().splitlines()[0]}\n"
+            "Check its name and the network, or download it from huggingface.co elsewhere and give "
+            "its folder."
+        ) from error
+
+
 def explain(error: "ValidationError") -> str:
     """One line for what is wrong with a settings file or a manifest."""
     return "; ".join(

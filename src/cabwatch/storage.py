@@ -62,12 +62,39 @@ def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
+def named_values(pairs: Iterable[str], as_typed: Collection[str]) -> dict[str, str]:
+    """From texts such as `top-k=3`. Values are put in lower case, unless they may be paths."""
+    values = {}
+    for name, _, value in (pair.partition("=") for pair in pairs):
+        name = name.strip().lower().replace("-", "_")
+        values[name] = value.strip() if name in as_typed else value.strip().lower()
+    return values
+
+
+def folder_name(name: str) -> str:
+    """For a class, whose name may hold anything."""
+    return re.sub(r'^\.|[/\\:*?"<>|\x00-\x1f]', "_", name)
+
+
 def free_name(wanted: str, taken: set[str]) -> str:
     """`wanted`, numbered if need be to differ from those `taken` in any letter case. Adds it."""
     names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
     name = next(name for name in names if name.casefold() not in taken)
     taken.add(name.casefold())
     return name
+
+
+def work_folder(out: Path) -> Path:
+    """Where a job that makes `out` keeps what a rerun can use after a kill."""
+    return out.resolve().with_name(f"{out.resolve().name}.checkpoints")
+
+
+def remove_work(*folders: Path) -> None:
+    """These, from a `work_folder`, and that too if no other job has anything in it."""
+    for folder in filter(Path.exists, folders):
+        shutil.rmtree(folder)
+        if not any(folder.parent.iterdir()):
+            folder.parent.rmdir()
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from cabwatch.report.model_card import CARD, write_model_card
 from cabwatch.runtime import manifest
 from cabwatch.runtime.graph import thread_count
 from cabwatch.runtime.model import Model
-from cabwatch.storage import PathLike, whole
+from cabwatch.storage import PathLike, remove_work, whole, work_folder
 from cabwatch.training.job import Job, Origin, Trained
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Workshop:
     def __init__(self, out: PathLike, force: bool, threads: int | None) -> None:
         self.out, self._force, self.threads = Path(out), force, thread_count(threads)
         self._check_out()
-        self._work = self.out.resolve().with_name(f"{self.out.resolve().name}.checkpoints")
+        self._work = work_folder(self.out)
         self.frames = self._work / "frames"
         """For frames cut from footage, and what is worked out about them."""
         self._used = [self.frames]
@@ -68,10 +68,7 @@ class Workshop:
                 shutil.copytree(
                     self.out, draft, True, lambda at, _: ours.get(at, ()), dirs_exist_ok=True
                 )
-        for folder in filter(Path.exists, self._used):
-            shutil.rmtree(folder)
-        if self._work.exists() and not any(self._work.iterdir()):
-            self._work.rmdir()
+        remove_work(*self._used)
         return Model(self.out, self.threads)
 
     def _check_out(self) -> None:

@@ -1,6 +1,5 @@
 """Picking the frames of some footage that are worth labelling."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -19,7 +18,7 @@ from cabwatch.media.images import prepare
 from cabwatch.media.view import RegionLike
 from cabwatch.runtime.graph import thread_count
 from cabwatch.runtime.manifest import ZERO_SHOT
-from cabwatch.storage import PathLike, as_paths, free_name, whole
+from cabwatch.storage import PathLike, as_paths, folder_name, free_name, whole
 
 MARKER = "SAMPLED.txt"
 _NOTE = (
@@ -74,7 +73,7 @@ def _looks(frames: Sequence[Frame]) -> np.ndarray:
 
 def _write(out: Path, frames: Sequence[Frame], classes: Sequence[str]) -> None:
     """Every class gets a folder, and every frame a name of its own, so any can move anywhere."""
-    folders = {name: out / re.sub(r'^\.|[/\\:*?"<>|\x00-\x1f]', "_", name) for name in classes}
+    folders = {name: out / folder_name(name) for name in classes}
     for folder in folders.values():
         folder.mkdir(parents=True, exist_ok=True)
     (out / MARKER).write_text(_NOTE, encoding="utf-8")

@@ -75,6 +75,8 @@ def train(
     if shots:
         split = splits.few_shot(split, shots, seed)
     _check_classes(dataset, split)
+    if dataset.generated:
+        split = splits.with_generated(split, dataset)
 
     if method != "edge" and not isinstance(teacher, bool):
         raise InputError("Only `edge` learns from a teacher.")

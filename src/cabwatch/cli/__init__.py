@@ -8,6 +8,7 @@ import typer
 
 from cabwatch.cli import (
     adapt,
+    augment,
     bench,
     demo,
     distill,
@@ -39,6 +40,7 @@ for command in (
     sample.sample,
     adapt.adapt,
     distill.distill,
+    augment.augment,
     study.study,
     bench.bench,
 ):

@@ -28,6 +28,8 @@ def inspect(data: options.DataOrSpans, as_json: options.Json = False) -> None:
 
 def _print_frames(found: "Inspection") -> None:
     print(f"{found.frames:,} frames, {_variety(found)}.")
+    if found.generated:
+        print(f"Generated, and not counted below: {found.generated:,}")
     print(f"Near-duplicates of other frames: {found.near_duplicates:,}")
     print(f"Safe driving: {found.safe_class or 'not recognised; pass --safe-class to train'}")
     counts = {"class": found.frames_by_class, "driver": found.frames_by_driver}

@@ -46,6 +46,8 @@ Include = Annotated[
 ]
 MaxFrames = Annotated[int, Option(min=1, help="The most frames for the model to look at.")]
 
+Shots = Annotated[int | None, Option(min=1, help="Use this many frames a class.")]
+TestDrivers = Annotated[str, Option(metavar="A,B", help="Drivers to keep out.")]
 Epochs = Annotated[int | None, Option(min=1, help="[default: the method's own]")]
 Backbone = Annotated[str | None, Option(help="A timm model's name or folder.")]
 SafeClass = Annotated[str | None, Option(help="The class that means safe driving.")]

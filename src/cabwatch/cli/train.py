@@ -15,7 +15,7 @@ def train(
     method: Annotated[
         str, Option(callback=options.one_of(METHODS), help=f"{', '.join(METHODS)}.")
     ] = "edge",
-    test_drivers: Annotated[str, Option(metavar="A,B", help="Drivers to keep out.")] = "",
+    test_drivers: options.TestDrivers = "",
     validation_drivers: Annotated[
         str, Option(metavar="A,B", help="Drivers to validate on. [default: a fifth of them]")
     ] = "",
@@ -24,7 +24,7 @@ def train(
     ] = False,
     safe_class: options.SafeClass = None,
     binary: Annotated[bool, Option("--binary", help="Only safe and distracted.")] = False,
-    shots: Annotated[int | None, Option(min=1, help="Use this many frames a class.")] = None,
+    shots: options.Shots = None,
     epochs: options.Epochs = None,
     backbone: options.Backbone = None,
     teacher: Annotated[

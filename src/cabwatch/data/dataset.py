@@ -1,6 +1,6 @@
 """The one form of labelled frames that every reader gives and every method takes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from cabwatch import behaviours
 from cabwatch.errors import Problem
 from cabwatch.storage import natural_order
 
+GENERATED = ".generated"
+"""Ends such a frame's name, so that it is known even where it is copied without its list."""
 PARTS = {
     "train": "train",
     "training": "train",
@@ -31,15 +33,33 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class Making:
+    """Where a generated frame came from."""
+
+    sources: tuple[Path, ...]
+    """The real frames that gave its driver and its pose."""
+    seen: tuple[str, ...]
+    """The drivers that its generator learnt from."""
+
+
+@dataclass(frozen=True)
 class Dataset:
     source: Path
     frames: tuple[Frame, ...]
     problems: tuple[Problem, ...] = ()
     view: str | None = None
     """The camera that was chosen, where there are several."""
+    generated: tuple[tuple[Frame, Making], ...] = ()
+    """Apart from `frames`, so that nothing is ever validated or tested on them."""
 
     @classmethod
-    def of(cls, source: Path, frames: list[Frame], problems: Iterable[Problem]) -> "Dataset":
+    def of(
+        cls,
+        source: Path,
+        frames: list[Frame],
+        problems: Iterable[Problem],
+        makings: Mapping[Path, Making] | None = None,
+    ) -> "Dataset":
         """Build a data set from frames as written, giving each class and driver one spelling."""
         names = behaviours.canonical_names(frame.label for frame in frames)
         drivers: dict[str, str] = {}
@@ -51,7 +71,16 @@ class Dataset:
             )
             for frame in frames
         )
-        return cls(source, tuple(named), tuple(problems))
+        real: list[Frame] = []
+        made: list[Frame] = []
+        for frame in named:
+            (made if is_generated(frame.path) else real).append(frame)
+        makings = makings or {}
+        known = tuple((frame, makings[frame.path]) for frame in made if frame.path in makings)
+        if lost := len(made) - len(known):
+            message = f"{lost:,} generated frames have no record of their sources. Left out."
+            problems = (*problems, Problem(str(source), None, message))
+        return cls(source, tuple(real), tuple(problems), generated=known)
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -72,11 +101,17 @@ class Dataset:
 
     def binary(self, safe: str) -> "Dataset":
         """The same frames as `safe` and `distracted`."""
-        frames = (
-            replace(frame, label=behaviours.SAFE if frame.label == safe else behaviours.DISTRACTED)
-            for frame in self.frames
-        )
-        return replace(self, frames=tuple(frames))
+
+        def renamed(frame: Frame) -> Frame:
+            is_safe = frame.label == safe
+            return replace(frame, label=behaviours.SAFE if is_safe else behaviours.DISTRACTED)
+
+        generated = tuple((renamed(frame), making) for frame, making in self.generated)
+        return replace(self, frames=tuple(map(renamed, self.frames)), generated=generated)
+
+
+def is_generated(path: Path) -> bool:
+    return path.stem.casefold().endswith(GENERATED)
 
 
 def drivers_of(frames: Iterable[Frame]) -> tuple[str, ...]:

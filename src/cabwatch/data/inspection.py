@@ -18,6 +18,8 @@ from cabwatch.storage import natural_order
 @dataclass(frozen=True)
 class Inspection:
     frames: int
+    generated: int
+    """How many of those `augment` made. The other counts are of the real ones."""
     classes: tuple[str, ...]
     drivers: tuple[str, ...]
     safe_class: str | None
@@ -63,7 +65,8 @@ def inspect(data: DataLike) -> Inspection | SpanInspection:
     by_driver = Counter(frame.driver for frame in dataset.frames)
     leaks = (leak for group in groups.values() for leak in _leaks_within(group))
     return Inspection(
-        frames=len(dataset),
+        frames=len(dataset) + len(dataset.generated),
+        generated=len(dataset.generated),
         classes=dataset.classes,
         drivers=dataset.drivers,
         safe_class=safe,

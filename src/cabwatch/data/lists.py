@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from cabwatch import behaviours
-from cabwatch.data.dataset import PARTS, Dataset, Frame
+from cabwatch.data.dataset import PARTS, Dataset, Frame, Making, is_generated
 from cabwatch.data.tables import Table, is_blank, read_table
 from cabwatch.errors import Problem
 from cabwatch.media import images
 from cabwatch.storage import find_files
 
+DRIVERS_APART = " + "
 _COLUMNS = {
     "file": "((file|image|img|frame) ?)?path | file | ((file|image|img) ?)name | image ?file"
     " | image | img | frame",
@@ -20,6 +21,9 @@ _COLUMNS = {
     "driver": "(driver|subject) ?id | driver | subject | (person|participant|user)( ?id)?"
     " | driver ?name",
     "part": "split | part | subset",
+    "source": "source frame",
+    "pose": "pose frame",
+    "seen": "generator s drivers",
 }
 
 
@@ -35,6 +39,7 @@ def read_list(path: Path, codes: Mapping[str, str] | None = None) -> Dataset:
     problems: list[Problem] = []
     absent: list[tuple[int, str]] = []
     disputed: set[Path] = set()
+    makings: dict[Path, Making] = {}
     for line, row in table.rows:
         empty = [name for name in ("file", "label", "driver") if is_blank(row.get(name, name))]
         found = [] if empty else finder.find(row["file"], row["label"], row.get("driver", ""))
@@ -52,6 +57,13 @@ def read_list(path: Path, codes: Mapping[str, str] | None = None) -> Dataset:
             part = PARTS.get(row.get("part", "").casefold())
             label = codes[row["label"].removesuffix(".0")] if codes else row["label"]
             frame = Frame(found[0], label, row.get("driver"), part)
+            if is_generated(frame.path) and row.get("source") and row.get("pose") and "seen" in row:
+                sources = (
+                    path.parent / row[name].replace("\\", "/") for name in ("source", "pose")
+                )
+                makings[frame.path] = Making(
+                    tuple(sources), tuple(row["seen"].split(DRIVERS_APART))
+                )
             first_line, first = frames.setdefault(frame.path, (line, frame))
             if first_line != line:
                 if first != frame:
@@ -64,7 +76,7 @@ def read_list(path: Path, codes: Mapping[str, str] | None = None) -> Dataset:
         more = f", nor are {len(absent) - 1:,} more listed files" if absent[1:] else ""
         problems.append(Problem(str(path), line, f"{name} is not there{more}. Left out."))
     kept = [frame for _, frame in frames.values() if frame.path not in disputed]
-    return Dataset.of(path, kept, problems)
+    return Dataset.of(path, kept, problems, makings)
 
 
 class _Finder:

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset, Frame, driver_key, drivers_of
 from cabwatch.errors import InputError
-from cabwatch.progress import log
+from cabwatch.progress import log, warn_of
 
 SplitKind = Literal["driver", "similarity", "frame"]
 HELD_OUT_SHARE = 0.2
@@ -78,6 +78,27 @@ def split(
         groups = fingerprints.near_duplicate_groups(fingerprints.stack(rest))
         train, validation = hold_out(rest, groups.tolist(), random)
     return Split(train, validation, test, "driver" if dataset.drivers else "similarity")
+
+
+def with_generated(split: Split, dataset: Dataset) -> Split:
+    """Add each generated frame whose source and pose are both training frames."""
+    train, tested = (
+        {frame.path for frame in split.train},
+        set(map(driver_key, drivers_of(split.test))),
+    )
+    usable = [(frame, made) for frame, made in dataset.generated if train.issuperset(made.sources)]
+    fair = [frame for frame, made in usable if tested.isdisjoint(map(driver_key, made.seen))]
+    if leaks := len(usable) - len(fair):
+        log.warning(
+            f"Not training on {leaks:,} generated frames, whose generator has seen a test driver. "
+            "Give `augment` the same --test-drivers."
+        )
+    classes = set(dataset.classes)
+    read = fingerprints.verify(
+        Dataset(dataset.source, tuple(f for f in fair if f.label in classes))
+    )
+    warn_of(read.problems)
+    return replace(split, train=(*split.train, *read.frames))
 
 
 def describe(split: Split) -> str:

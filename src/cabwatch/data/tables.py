@@ -17,6 +17,8 @@ _SUFFIXES = frozenset({".csv", ".tsv"})
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\x1a\u200b\ufeff]")
+_TEXT_MARK = re.compile(r"^'(?=\s*[=+@-])")
+"""What keeps a spreadsheet from taking a name for a formula."""
 
 
 class MissingColumns(InputError):
@@ -98,7 +100,7 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            cells = [_INVISIBLE.sub("", cell).strip() for cell in row]
+            cells = [_TEXT_MARK.sub("", _INVISIBLE.sub("", cell)).strip() for cell in row]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:

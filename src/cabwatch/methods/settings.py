@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from cabwatch.errors import InputError, explain
 from cabwatch.runtime.scene.objects import DETR
+from cabwatch.storage import named_values
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=2)]
@@ -97,7 +98,6 @@ _KINDS = {
     "resvm": ReSvmSettings,
     "kid3": KiD3Settings,
 }
-_MAY_BE_FOLDERS = {"estimator", "detector"}
 
 
 def settings_for(method: str, given: MethodSettings | None) -> Any:
@@ -113,10 +113,7 @@ def parse_settings(method: str, pairs: Sequence[str]) -> MethodSettings:
     """From texts such as `top_k=3`."""
     if method not in _KINDS:
         raise InputError(f"`{method}` has nothing to --set. {', '.join(_KINDS)} have.")
-    values = {}
-    for name, _, value in (pair.partition("=") for pair in pairs):
-        name = name.strip().lower().replace("-", "_")
-        values[name] = value.strip() if name in _MAY_BE_FOLDERS else value.strip().lower()
+    values = named_values(pairs, as_typed={"estimator", "detector"})
     try:
         settings: MethodSettings = _KINDS[method](**values)
     except ValidationError as error:

@@ -9,7 +9,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from cabwatch.errors import InputError
+from cabwatch.errors import needs_weights
 from cabwatch.media.resizing import Size
 from cabwatch.perception.encoder import weights_key
 from cabwatch.perception.quantising import quantise
@@ -40,16 +40,11 @@ def export_detector(name: str, scene: Size) -> bytes:
     """For frames of the shape of `scene`, at the size that the detector was made for."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    try:
+    with needs_weights(name):
         processor = transformers.AutoImageProcessor.from_pretrained(name)
         model = transformers.AutoModelForObjectDetection.from_pretrained(
             name, attn_implementation="eager"
         )
-    except Exception as error:  # transformers and the hub client raise many kinds.
-        raise InputError(
-            f"Cannot load the detector {name}: {str(error).strip().splitlines()[0]}\n"
-            "Check its name and the network, or download it elsewhere and give its folder."
-        ) from error
     size = processor(np.zeros((*scene, 3), np.uint8), return_tensors="pt").pixel_values.shape[2:]
     key = weights_key(model, size, name == DETR)
     _use_batch_norm(model)

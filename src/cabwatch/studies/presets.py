@@ -16,13 +16,18 @@ class Preset:
     epoch_share: float = 1.0
     """Of each method's own number."""
     size: int | None = None
-    """A smaller frame, for C-DIRA and its baselines."""
+    """A smaller frame, for C-DIRA and its baselines, and for PQ-DAF's classifiers."""
     rivals: Literal["all", "cheap", "none"] = "all"
     """`cheap` trains C-DIRA's heavier ones on one split, and ReSVM's only on frozen features."""
     clusters: int | None = None
     """How many clusters are left out in turn. None is all."""
     corrupted: int | None = None
     """How many test frames of each split are corrupted. None is all."""
+    generator: Literal["small", "paper"] = "paper"
+    generators: int = 4
+    """How many folds PQ-DAF is run on. Each needs a generator of its own."""
+    draws: int = 3
+    """Of few-shot frames. Unless `rivals` is `all`, only the main comparison gets over one."""
 
 
 PRESETS = {
@@ -36,5 +41,7 @@ PRESETS = {
         rivals="cheap",
         clusters=3,
         corrupted=150,
+        generator="small",
+        generators=1,
     ),
 }

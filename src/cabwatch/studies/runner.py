@@ -25,8 +25,8 @@ from cabwatch.progress import log, track
 from cabwatch.storage import whole
 from cabwatch.studies.presets import Preset
 from cabwatch.studies.protocols import Fold
-from cabwatch.training.job import Job
-from cabwatch.training.network import pretrained
+from cabwatch.training.job import Job, Trained
+from cabwatch.training.network import Network, pretrained
 
 Arrays = Mapping[str, np.ndarray]
 Probe = Callable[[Any, Sequence[Frame]], Arrays]
@@ -64,11 +64,14 @@ class Contender:
         job.seed_torch()
         return job
 
+    def network(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Network:
+        trained: Trained = self.module.train(self.job(fold, classes, work))
+        return trained.network
+
     def compete(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Arrays:
         """The test frames' `logits` and the `seconds` of training, and what the probe finds."""
-        job = self.job(fold, classes, work)
         began = time.perf_counter()
-        network = self.module.train(job).network
+        network = self.network(fold, classes, work)
         found = {"seconds": np.array(time.perf_counter() - began)}
         found["logits"] = network.answer(fold.split.test)
         return found | dict(self.probe(network, fold.split.test) if self.probe else {})

@@ -49,7 +49,7 @@ def study(
     work = Path(out) / f"{name}.results"
     if Path(out).exists() and not work.exists() and any(Path(out).iterdir()):
         raise InputError(f"{out} holds files that are not this study's. Choose another --out.")
-    with needs_extra("train"):
+    with needs_extra("synthesis" if name == "pqdaf" else "train"):
         module = importlib.import_module(f"cabwatch.studies.{name}")
         from cabwatch.studies.runner import Runner
 

@@ -1,0 +1,98 @@
+"""What a trained generator makes from ten frames a class, and how long each kept frame takes.
+
+The judge is a model trained on real frames alone. `--plain` is the sampler without our tuning: a
+frame at a time in fp32, 20 guided steps, no cached conditions, and the whole canvas decoded.
+"""
+
+import argparse
+import contextlib
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import torch
+from folds import FOLDS
+
+import cabwatch
+from cabwatch.api.augmenting import open_scorer
+from cabwatch.data import fingerprints, splits
+from cabwatch.media.images import prepare
+from cabwatch.runtime.scene.found import Skeleton
+from cabwatch.synthesis.pqdaf import conditions, harvest, sampling, settings
+from cabwatch.synthesis.pqdaf.folder import open_studio
+
+ARMS_AND_HEAD = (
+    "nose",
+    *(f"{s}_{p}" for s in ("left", "right") for p in ("shoulder", "elbow", "wrist")),
+)
+
+
+def apart(one: Skeleton, other: Skeleton) -> float:
+    """The mean distance, in hundredths of a 4:3 frame's height."""
+    gaps = [np.subtract(one[name][:2], other[name][:2]) * [4 / 3, 1] for name in ARMS_AND_HEAD]
+    return 100 * float(np.linalg.norm(gaps, axis=1).mean())
+
+
+def untune(parts: conditions.Conditions, stack: contextlib.ExitStack) -> None:
+    decode, width = parts.decode, parts.size[1]
+    for module in (conditions, sampling):
+        stack.enter_context(mock.patch.object(module, "quick_arithmetic", contextlib.nullcontext))
+    stack.enter_context(mock.patch.object(harvest, "_BATCH", 1))
+    parts.encoded = lambda files: parts.encode(prepare(files[0], parts.size))
+    parts.decode = lambda latent: decode(latent.repeat(1, 1, 2))[:, width:].copy()
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("data", type=Path, help="the State Farm folder")
+    options.add_argument("generator", type=Path, help="trained without fold 1's drivers")
+    options.add_argument("judge", type=Path)
+    options.add_argument("--set", action="append", default=[], dest="pairs")
+    options.add_argument("--plain", action="store_true")
+    options.add_argument("--ratio", type=float, default=1)
+    options.add_argument("--seed", type=int, default=0)
+    arguments = options.parse_args()
+    torch.set_num_threads(1)
+    data = fingerprints.verify(cabwatch.read_dataset(arguments.data))
+    split = splits.split(data, FOLDS[1])
+    studio = open_studio(arguments.generator, split, None, 0)
+    scorer, judge = open_scorer("zero-shot", data.classes, 1), cabwatch.load(arguments.judge, 1)
+    shots = splits.few_shot(split, 10, arguments.seed).train
+    plain = ["denoising_steps=20", "guidance=2"] * arguments.plain
+    how = settings.parse(None, [*plain, *arguments.pairs])[1]
+
+    with contextlib.ExitStack() as stack:
+        work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        orders = harvest.Orders(studio, shots, how, arguments.seed, work)
+        if arguments.plain:
+            untune(studio.conditions, stack)
+        began = time.process_time()
+        done = harvest.harvest(orders, arguments.ratio, scorer, None)
+        seconds = (time.process_time() - began) / len(done.kept)
+        print(f"{how}\n  kept {len(done.kept)} of {len(done.tried)}, at {seconds:.2f} s each")
+        right = {
+            one.order.path: judge.predict(one.order.path).label == one.frame.label
+            for one in done.tried
+        }
+        for name, made in (("all", done.tried), ("kept", done.kept)):
+            found = studio.conditions.skeletons([one.order.path for one in made])
+            gaps = [
+                [
+                    apart(one.order.skeleton, own)
+                    for own in (result, orders.skeletons[one.order.source])
+                ]
+                for one, result in zip(made, found, strict=True)
+                if result
+            ]
+            result, source = np.mean(gaps, axis=0)
+            named = np.mean([right[one.order.path] for one in made])
+            print(
+                f"  {name}: class named in {named:.0%}; pose found in {len(gaps) / len(made):.0%}, "
+                f"{result:.1f} from the asked one, against the source's {source:.1f}"
+            )
+
+
+if __name__ == "__main__":
+    main()

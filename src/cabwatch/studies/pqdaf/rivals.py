@@ -1,0 +1,102 @@
+"""The paper's classifier, and the cheap augmentations that generated frames are compared with."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torchvision.transforms import v2
+
+from cabwatch.data.dataset import Frame
+from cabwatch.methods import edge, recipes
+from cabwatch.methods.baseline import Baseline
+from cabwatch.methods.settings import BaselineSettings
+from cabwatch.studies.protocols import Fold
+from cabwatch.studies.runner import Contender
+from cabwatch.synthesis.pqdaf.conditions import quick_arithmetic
+from cabwatch.training.job import Recipe
+from cabwatch.training.network import Network
+from cabwatch.training.tuning import fit
+
+AUGMIX, MIXUP, CUTMIX, MANIFOLD, OURS = "AugMix", "Mixup", "CutMix", "Manifold Mixup", "ours"
+RECIPE = Recipe(
+    epochs=20,
+    learning_rate=1e-4,
+    batch_size=16,
+    weight_decay=0.01,
+    label_smoothing=0,
+    patience=20,
+    refit=0,
+    min_steps=1,
+    cycle=False,
+    clip=None,
+    augmentation=replace(recipes.PAPER.augmentation, flip=0, brightness=0),
+)
+"""Section IV-C."""
+
+
+class Mixing(Baseline):
+    """In training, `forward` also gives how much of each frame went into each input."""
+
+    def __init__(self, backbone: str, classes: int, size: int | None, trick: str | None) -> None:
+        super().__init__(backbone, classes, BaselineSettings(recipe="paper", size=size))
+        self.trick = trick
+
+    def forward(self, frames: Tensor) -> Any:
+        if not self.training:
+            with quick_arithmetic():
+                return self.backbone(self.normalise(frames)).float()
+        count, shares = len(frames), torch.eye(len(frames))
+        if self.trick == AUGMIX:
+            frames = torch.stack([v2.AugMix()(one.permute(2, 0, 1)) for one in frames]).movedim(
+                1, 3
+            )
+        images = self.normalise(frames)
+        if self.trick in {MIXUP, CUTMIX}:
+            mix = (v2.MixUp if self.trick == MIXUP else v2.CutMix)(num_classes=count)
+            images, shares = mix(images, torch.arange(count))
+        hook = None
+        if self.trick == MANIFOLD:
+            shares = shares.lerp(shares.roll(1, 0), torch.rand(()))
+            stages = self.backbone.feature_info[:-1]
+            stage = self.backbone.get_submodule(
+                stages[int(torch.randint(len(stages), ()))]["module"]
+            )
+            hook = stage.register_forward_hook(lambda _, __, maps: _blend(maps, shares))
+        with quick_arithmetic():
+            logits = self.backbone(images.contiguous(memory_format=torch.channels_last)).float()
+        if hook:
+            hook.remove()
+        return logits, shares
+
+    def loss(
+        self, answer: Any, targets: Tensor, frames: Sequence[Frame], smoothing: float
+    ) -> Tensor:
+        logits, shares = answer
+        return super().loss(logits, shares @ targets, frames, smoothing)
+
+
+def _blend(maps: Tensor, shares: Tensor) -> Tensor:
+    blended = torch.tensordot(shares.to(maps.dtype), maps, 1)
+    return blended.contiguous(memory_format=torch.channels_last)
+
+
+@dataclass(frozen=True)
+class FewShot(Contender):
+    size: int | None = None
+    trick: str | None = None
+
+    @property
+    def epochs(self) -> int:
+        return math.ceil(self.epoch_share * RECIPE.epochs)
+
+    def network(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Network:
+        job, backbone = self.job(fold, classes, work), str(self.backbone)
+        recipe = RECIPE
+        if self.trick == OURS:
+            recipe = replace(recipe, augmentation=edge.RECIPE.augmentation)
+        network = Mixing(backbone, len(classes), self.size, self.trick)
+        return fit(network, backbone, job, recipe).network

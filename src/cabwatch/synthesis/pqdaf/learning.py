@@ -1,0 +1,96 @@
+"""Training the generator on pairs of frames of one driver."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+import torch
+from diffusers import DDPMScheduler
+from torch import Tensor, nn
+
+from cabwatch.data.dataset import Frame
+from cabwatch.runtime.scene.found import Skeleton
+from cabwatch.synthesis.pqdaf.conditions import Conditions, pose_map, quick_arithmetic
+from cabwatch.synthesis.pqdaf.network import Generator, Given
+from cabwatch.synthesis.pqdaf.settings import GeneratorSettings
+from cabwatch.training.job import Recipe
+from cabwatch.training.loop import learn
+
+_DROPPED = 0.05
+"""The chance of each: no image, no pose, and neither. Both guidance rules rest on those."""
+_KEPT = torch.tensor([[False, True, False, True], [True, False, False, True]])
+
+
+def given_of(
+    conditions: Conditions, sources: Sequence[Path], poses: Sequence[tuple[Skeleton, Skeleton]]
+) -> Given:
+    """`poses` has each source's own skeleton, and the one that is asked for."""
+    maps = [np.hstack([pose_map(one, conditions.size) for one in pair]) for pair in poses]
+    return Given(*conditions.encoded(sources), torch.from_numpy(np.stack(maps)))
+
+
+class _Pairs:
+    """A `Course`. Each frame is a target, and its source is drawn from its driver's frames."""
+
+    def __init__(
+        self, generator: Generator, conditions: Conditions, skeletons: Mapping[Frame, Skeleton]
+    ) -> None:
+        self._conditions, self._skeletons, self._frames = conditions, skeletons, list(skeletons)
+        self._noising = DDPMScheduler(**generator.schedule)
+        self._by_driver = defaultdict(list)
+        for frame in skeletons:
+            self._by_driver[frame.driver].append(frame)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
+        """Equation 1."""
+        targets = [self._frames[number] for number in batch]
+        others = [self._by_driver[target.driver] for target in targets]
+        sources = [own[random.integers(len(own))] for own in others]
+        poses = [
+            (self._skeletons[s], self._skeletons[t]) for s, t in zip(sources, targets, strict=True)
+        ]
+        given = given_of(self._conditions, [frame.path for frame in sources], poses)
+        wanted = self._conditions.encoded([frame.path for frame in targets]).latents
+        clean = torch.cat([given.source, wanted], dim=3)
+
+        noising, noise = self._noising, torch.randn_like(clean)
+        times = torch.randint(noising.config.num_train_timesteps, (len(clean),))
+        cases = random.choice(4, len(clean), p=[*[_DROPPED] * 3, 1 - 3 * _DROPPED])
+        with quick_arithmetic():
+            answer = network(noising.add_noise(clean, noise, times), times, given, _KEPT[:, cases])
+        if noising.config.prediction_type == "v_prediction":
+            noise = noising.get_velocity(clean, noise, times)
+        return nn.functional.mse_loss(answer.float(), noise)
+
+    def validate(self) -> None:
+        return None
+
+
+def train_generator(
+    settings: GeneratorSettings,
+    conditions: Conditions,
+    skeletons: Mapping[Frame, Skeleton],
+    seed: int,
+    checkpoints: Path,
+) -> Generator:
+    torch.manual_seed(seed)
+    generator = Generator.start(settings, conditions.token_width)
+    generator.to(memory_format=torch.channels_last)
+    conditions.prepare([frame.path for frame in skeletons])
+    recipe = Recipe(
+        epochs=ceil(settings.steps / ceil(len(skeletons) / settings.batch_size)),
+        learning_rate=settings.learning_rate,
+        batch_size=settings.batch_size,
+        weight_decay=settings.weight_decay,
+        cycle=not settings.unet,
+        clip=1.0,
+    )
+    learn(
+        "Generator", generator, _Pairs(generator, conditions, skeletons), recipe, seed, checkpoints
+    )
+    return generator

@@ -1,0 +1,50 @@
+"""From noise to the target's latent, with UniPC and either rule of guidance."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from cabwatch.synthesis.pqdaf.conditions import quick_arithmetic
+from cabwatch.synthesis.pqdaf.network import Embedded, Generator, Given
+from cabwatch.synthesis.pqdaf.settings import Sampling
+
+_GUIDANCE, _IMAGE_SHARE = 2.0, 0.5
+
+
+def mixture(sampling: Sampling) -> dict[tuple[bool, bool], float]:
+    """The weight of the answer with or without the image, and with or without the pose."""
+    if sampling.rule == "branches":  # Equation 2.
+        share = _IMAGE_SHARE if sampling.guidance is None else sampling.guidance
+        weights = {(True, False): share, (False, True): 1 - share}
+    else:
+        scale = _GUIDANCE if sampling.guidance is None else sampling.guidance
+        weights = {(True, True): scale, (False, False): 1 - scale}
+    return {kept: weight for kept, weight in weights.items() if weight}
+
+
+@torch.no_grad()
+def sample(generator: Generator, given: Given, sampling: Sampling, seeds: Sequence[int]) -> Tensor:
+    """(frames, 4, rows, columns). Each frame's noise follows from its own seed alone."""
+    _, channels, rows, columns = given.source.shape
+    canvas = torch.stack(
+        [
+            torch.randn(channels, rows, 2 * columns, generator=torch.Generator().manual_seed(seed))
+            for seed in seeds
+        ]
+    )
+    weights, scheduler = mixture(sampling), generator.scheduler()
+    scheduler.set_timesteps(sampling.denoising_steps)
+    with quick_arithmetic():
+        seen = generator.embed(given)
+    branches = [
+        seen.keeping(*torch.tensor(kept)[:, None].expand(2, len(seeds))) for kept in weights
+    ]
+    seen = Embedded(*map(torch.cat, zip(*branches, strict=True)))
+    for time in scheduler.timesteps:
+        with quick_arithmetic():
+            answers = generator.denoise(canvas.repeat(len(weights), 1, 1, 1), time, seen)
+        each = answers.float().unflatten(0, (len(weights), -1))
+        mixed = torch.tensordot(torch.tensor([*weights.values()]), each, 1)
+        canvas = scheduler.step(mixed, time, canvas).prev_sample
+    return canvas[..., columns:]
