@@ -207,9 +207,8 @@ def test_the_study_sets_generated_frames_beside_cheap_ones(
 ):
     monkeypatch.setitem(study.PRESETS, "small", tiny)
     monkeypatch.setattr(draws, "Sampling", lambda: QUICK)
-    monkeypatch.setattr(study.paper, "RATIOS", (1.0,))
     monkeypatch.setattr(rivals, "RECIPE", replace(rivals.RECIPE, epochs=1))
-    small = ("mobilenetv3_small_100.lamb_in1k", (0.3667, 0.54))
+    small = ("mobilenetv3_small_100.lamb_in1k", (0.3667, 0.4733, 0.54))
     monkeypatch.setitem(study.paper.BACKBONES, study.RESNET, small)
     sizes = {"generator": "small", "generators": 1, "draws": 1, "size": 64}
     preset = cabwatch.Preset("tiny", seeds=1, rivals="none", **sizes)

@@ -10,7 +10,6 @@ from cabwatch.media.resizing import Pixels, resize
 from cabwatch.report.captions import caption, describe, write
 from cabwatch.runtime.recognizer import Prediction
 from cabwatch.runtime.scene.found import BONES, SEEN, Scene, Skeleton, people
-from cabwatch.runtime.scene.triplets import HANDHELD
 
 WIDTH = 640
 _LEFT, _RIGHT, _MIDDLE = (60, 170, 255), (255, 140, 30), (240, 240, 240)
@@ -25,13 +24,14 @@ def draw_explanation(file: Path, prediction: Prediction, scene: Scene, to: Path)
 
 
 def explained(pixels: Pixels, scene: Scene) -> Pixels:
-    """The left side is blue and the right orange. Boxes are the driver and what a hand can hold."""
+    """The left side is blue and the right orange. Boxes are the driver and the triplets' things."""
     rows, columns = pixels.shape[:2]
     scale = WIDTH / max(rows, columns)
     pixels = resize(pixels, (max(1, round(rows * scale)), max(1, round(columns * scale)))).copy()
     extent = np.array(pixels.shape[1::-1])
     _draw_skeleton(pixels, scene.keypoints, extent)
-    things = [(thing, _THING) for thing in scene.objects if thing.label in HANDHELD]
+    told = {word for triplet in scene.triplets for word in triplet}
+    things = [(thing, _THING) for thing in scene.objects if thing.label in told]
     texts = [((4, 4 + 18 * n), line) for n, line in enumerate(scene.sentences[:_MOST_LINES])]
     for thing, colour in [*((driver, _DRIVER) for driver in people(scene.objects)[:1]), *things]:
         first, last = (np.reshape(thing.box, (2, 2)) * extent).astype(int).tolist()

@@ -48,23 +48,24 @@ class Ablation(Contender):
 
     def compete(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Arrays:
         job, split = self.job(fold, classes, work), fold.split
-        scenes = kid3.Scenes(job.settings, split.train[0])
-        vision, backbone = fit_vision(job)
-        known, unknown = vision.embed((*split.train, *split.validation)), vision.embed(split.test)
+        scenes, (vision, _) = kid3.Scenes(job.settings, split.train), fit_vision(job)
+        known, unknown = (
+            [vision.embed(frames), *scenes.inputs(frames)]
+            for frames in ((*split.train, *split.validation), split.test)
+        )
         found = {}
         for number, (name, changes) in enumerate(VARIANTS.items()):
-            (own := work / str(number)).mkdir(exist_ok=True)
-            variant = replace(job, settings=replace(job.settings, **changes), checkpoints=own)
-            network = kid3.join(variant, vision, backbone, scenes, known).network
-            assert isinstance(network, kid3.KiD3)
-            found[name] = network.decide(split.test, unknown)
+            settings, own = replace(job.settings, **changes), work / str(number)
+            variant = replace(job, settings=settings, checkpoints=own)
+            fusion, *_ = kid3.join(variant, len(scenes.settings.words), known)
+            found[name] = fusion(*unknown).detach().numpy()
         return found
 
 
 def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> list[Section]:
     (data,), preset, settings = datasets, runner.preset, KiD3Settings()
     # Here once, and not by every worker at the same time.
-    found = kid3.Scenes(settings, data.frames[0])(data.frames)
+    found = kid3.Scenes(settings, data.frames[:1]).read(data.frames)
     open_encoder(BACKBONE, False, dense=True).features(data.frames)
 
     both = {BY_FRAME: protocols.by_frame(data, preset.seeds, 10, turns=1)}

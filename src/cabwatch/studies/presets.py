@@ -27,7 +27,8 @@ class Preset:
     generators: int = 4
     """How many folds PQ-DAF is run on. Each needs a generator of its own."""
     draws: int = 3
-    """Of few-shot frames. Unless `rivals` is `all`, only the main comparison gets over one."""
+    """Of few-shot frames. Unless `rivals` is `all`, only PQ-DAF's comparison of augmentations
+    gets over one, and with `none` it alone is run."""
 
 
 PRESETS = {

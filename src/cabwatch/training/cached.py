@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from cabwatch.training.batches import class_numbers
 from cabwatch.training.job import Job, Recipe
-from cabwatch.training.loop import Score, learn, score, with_epochs
+from cabwatch.training.loop import Score, learn, refitting, score, with_epochs
 
 
 @dataclass(frozen=True)
@@ -50,3 +50,13 @@ def fit_cached(
     course = _Features(network, inputs, labels, len(train), recipe)
     learn(title, network, course, recipe, job.seed, job.checkpoints)
     return recipe
+
+
+def refit_cached(
+    title: str, network: nn.Module, inputs: Sequence[Tensor], job: Job, recipe: Recipe
+) -> None:
+    """After `fit_cached`, briefly and with the validation frames."""
+    if short := refitting(recipe):
+        labels = class_numbers((*job.split.train, *job.split.validation), job.classes)
+        course = _Features(network, inputs, labels, len(labels), short)
+        learn(title, network, course, short, job.seed, job.checkpoints)

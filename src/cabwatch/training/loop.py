@@ -18,6 +18,7 @@ from cabwatch.training.job import Recipe
 
 _CHECKPOINT_SECONDS = 30
 _WARM_UP = 0.15
+_REFIT_RATE = 0.3
 _MAX_VALIDATIONS = 15
 
 
@@ -52,6 +53,12 @@ def with_epochs(recipe: Recipe, examples: int, epochs: int | None) -> Recipe:
     """Those asked for, or else the recipe's own, or more where the examples are few."""
     enough = math.ceil(recipe.min_steps / math.ceil(examples / recipe.batch_size))
     return replace(recipe, epochs=epochs or max(recipe.epochs, enough))
+
+
+def refitting(recipe: Recipe) -> Recipe | None:
+    """For the last phase, if there is one."""
+    epochs, rate = round(recipe.refit * recipe.epochs), recipe.learning_rate * _REFIT_RATE
+    return replace(recipe, epochs=epochs, learning_rate=rate) if epochs else None
 
 
 def score(logits: Tensor, labels: Tensor, recipe: Recipe) -> Score:

@@ -1,7 +1,6 @@
 """Fine-tuning a network on augmented frames."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,11 +10,9 @@ from cabwatch.data.dataset import Frame
 from cabwatch.media.resizing import Size
 from cabwatch.training.batches import Batches, Lesson, read_batches
 from cabwatch.training.job import Job, Recipe, Trained
-from cabwatch.training.loop import Score, learn, score, with_epochs
+from cabwatch.training.loop import Score, learn, refitting, score, with_epochs
 from cabwatch.training.network import Network
 from cabwatch.training.teaching import lessons
-
-_REFIT_RATE = 0.3
 
 
 def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
@@ -33,8 +30,7 @@ def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
     main = _Frames(network, job, recipe, batches, train, validation, taught)
     learn("Training", network, main, recipe, job.seed, job.checkpoints)
     logits = {name: main.logits(size).numpy() for name, size in network.sizes.items()}
-    if job.refit and (epochs := round(recipe.refit * recipe.epochs)):
-        short = replace(recipe, epochs=epochs, learning_rate=recipe.learning_rate * _REFIT_RATE)
+    if job.refit and (short := refitting(recipe)):
         both = _Frames(network, job, short, batches, (*train, *validation), (), taught)
         learn("Refitting", network, both, short, job.seed, job.checkpoints)
     return Trained(network.eval(), backbone, recipe, logits)

@@ -6,6 +6,11 @@ from torch import Tensor, nn
 from cabwatch.methods.settings import KiD3Settings
 
 GRAPH_WIDTH, HIDDEN = 64, 256
+_NOISE = 0.3
+_BLIND = 0.5
+"""The share of training frames without their embedding, which would leave nothing else to learn."""
+# These bring each branch to about the length of the pose features.
+_GRAPH_GAIN, _VISION_LENGTH = 3, 8
 
 
 class GraphEncoder(nn.Module):
@@ -54,11 +59,8 @@ class PoseEncoder(nn.Module):
     def forward(self, measures: Tensor) -> Tensor:
         missing, standard = measures.isnan(), (measures - self.mean) / self.spread
         if self.training:
-            standard = standard + NOISE * torch.randn_like(standard)
+            standard = standard + _NOISE * torch.randn_like(standard)
         return torch.cat([torch.where(missing, 0, standard).clamp(-4, 4), missing * 0.3], dim=1)
-
-
-NOISE, BLIND = 0.3, 0.5
 
 
 class Fusion(nn.Module):
@@ -83,11 +85,13 @@ class Fusion(nn.Module):
         )
 
     def forward(self, embedding: Tensor, triplets: Tensor, measures: Tensor) -> Tensor:
-        branches = [self.graph(triplets) * 3] if self.graph else []
+        branches = [self.graph(triplets) * _GRAPH_GAIN] if self.graph else []
         branches += [self.pose(measures)] if self.pose else []
         if self.vision:
-            seen = nn.functional.normalize(embedding) * 8 * self.trust
-            if self.training and branches:
-                seen = seen * (torch.rand(len(seen), 1) > BLIND)
+            seen = nn.functional.normalize(embedding) * _VISION_LENGTH
+            if not self.training:
+                seen = seen * self.trust
+            elif branches:
+                seen = seen * (torch.rand(len(seen), 1) > _BLIND)
             branches.append(seen)
         return self.mlp(torch.cat(branches, dim=1))

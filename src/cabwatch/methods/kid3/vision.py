@@ -19,7 +19,7 @@ from cabwatch.training.network import Network
 BACKBONE = "vgg16.tv_in1k"
 VIEW_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 """Without the vision branch, a backbone is still needed to tell an unfamiliar view."""
-RECIPE = Recipe(epochs=6, learning_rate=2e-4, batch_size=64, min_steps=60)
+RECIPE = Recipe(epochs=6, learning_rate=4e-4, batch_size=64, min_steps=60)
 _DENSE = 1024
 
 

@@ -24,7 +24,7 @@ HANDHELD = DRINKS | {
 }
 _FACE = ("left_ear", "right_ear", "mouth", "eyes")
 # In lengths of an arm's bone.
-_TOUCHING, _NEAR, _OUTSTRETCHED = 0.35, 0.6, 1.7
+_TOUCHING, _NEAR, _REACH, _OUTSTRETCHED = 0.35, 0.6, 1.4, 1.7
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -71,6 +71,10 @@ def _of_thing(body: Body, thing: Thing) -> Iterator[Triplet]:
     hand = min((f"{side}_hand" for side in SIDES), key=lambda one: body.to_box(one, thing.box))
     part = min(_FACE[:3], key=lambda one: body.to_box(one, thing.box))
     held, near = (body.to_box(one, thing.box) < _TOUCHING for one in (hand, part))
+    # COCO has no steering wheel, and its detectors call one a phone in a third of safe frames.
+    if thing.label == "phone" and body.to_box("neck", thing.box) > _REACH:
+        yield from [(hand, "holding", "something_ahead")] * held
+        return
     if held:
         yield hand, "holding", thing.label
     if near:
@@ -87,7 +91,9 @@ def _of_hand(body: Body, side: str) -> Iterator[Triplet]:
     part, height = min(_FACE, key=lambda one: body.between(hand, one)), body.at(hand)[1]
     if body.between(hand, part) < _NEAR:
         yield hand, "near", part
-    if height < body.at(shoulder)[1]:
+    if height < body.at("mouth")[1]:
+        yield hand, "above", "mouth"
+    elif height < body.at(shoulder)[1]:
         yield hand, "above", shoulder
     elif height > body.at(elbow)[1]:
         yield hand, "below", elbow

@@ -90,12 +90,10 @@ def _plan(preset: Preset) -> dict[Trial, int]:
     everything = preset.rivals == "all"
     lesser = preset.draws if everything else 1
     plan = dict.fromkeys([REAL, GENERATED, UNFILTERED, *CHEAP], preset.draws)
-    others = [
-        Trial(shots=30),
-        Trial(shots=30, ratio=1),
-        *(Trial(ratio=one) for one in paper.RATIOS),
-    ]
+    others: list[Trial] = []
     if preset.rivals != "none":
+        others += [Trial(shots=30), Trial(shots=30, ratio=1)]
+        others += [Trial(ratio=ratio) for ratio in paper.RATIOS]
         others += [Trial(ACCURATE, shots) for shots in paper.SHOTS]
         backbones = list(paper.BACKBONES)[1 : None if everything else 2]
         ratios = (0, *paper.RATIOS) if everything else (0, 1)

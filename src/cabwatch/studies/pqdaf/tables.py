@@ -71,7 +71,7 @@ class Tables:
             told = {
                 p: f"{scores.verdict(one)}: {scores.points(one)}" for p, one in leads.items() if one
             }
-            rows.append({"the paper's claim": claim, **told})
+            rows.append({"the paper's claim": claim, UNSEEN: "not run", **told})
         return rows
 
     def _row(self, trial: Trial) -> Row:
