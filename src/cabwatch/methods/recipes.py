@@ -1,4 +1,4 @@
-"""How `baseline` and C-DIRA are fine-tuned. They share it, so that neither is tuned the better."""
+"""The recipes that `baseline` and C-DIRA share."""
 
 from dataclasses import replace
 

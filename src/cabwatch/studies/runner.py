@@ -165,7 +165,7 @@ def _has_weights(backbone: str | None) -> bool:
 
 def _write(path: Path, found: Arrays) -> None:
     with whole(path) as draft:
-        np.savez(draft, allow_pickle=False, **found)
+        np.savez(draft, **found)  # type: ignore[arg-type]
 
 
 def _read(path: Path) -> Arrays:

@@ -66,7 +66,7 @@ def test_a_triplet_file_is_read_however_its_generator_spells(entry, tmp_path):
     [
         (None, "is missing"),
         ("[[", "Invalid JSON"),
-        ('[["man", "phone"]]', "a bad entry"),
+        ('[["man", "phone"]]', "entry 1 is not three words"),
         (json.dumps([["man", "has", str(number)] for number in range(65)]), "limit of 64"),
     ],
 )

@@ -1,5 +1,6 @@
 """What is found in a frame. Places are fractions of its width and height, from the top left."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -70,7 +71,7 @@ class Scene:
 
 def word(name: str) -> str:
     """One spelling of a label or a predicate."""
-    plain = "_".join(name.casefold().split())
+    plain = "_".join(unicodedata.normalize("NFKC", name).casefold().split())
     return _SAME.get(plain, plain)
 
 

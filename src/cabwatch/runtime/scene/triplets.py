@@ -45,7 +45,8 @@ def read(image: Path) -> Triplets:
     try:
         rows = _FILE.validate_json(read_text(path))
     except ValidationError as error:
-        cause = explain(error) if error.errors()[0]["type"] == "json_invalid" else "a bad entry"
+        place = error.errors()[0]["loc"]
+        cause = f"entry {int(place[0]) + 1} is not three words" if place else explain(error)
         raise InputError(
             f'{path}: {cause}. It should hold a list such as [["man", "holding", "phone"]].'
         ) from error

@@ -45,7 +45,7 @@ class Scorer(Protocol):
 class Recognised:
     """The probability that a cabwatch model gives the class. The zero-shot one is SigLIP."""
 
-    threshold = 0.1
+    threshold = 0.2
 
     def __init__(self, model: Model, classes: Sequence[str]) -> None:
         self._model, self.key = model, repr(model.manifest.sha256)

@@ -53,7 +53,7 @@ PRESETS = {
 
 @dataclass(frozen=True, kw_only=True, config=_STRICT)
 class Sampling:
-    denoising_steps: Annotated[int, Field(ge=1, le=1000)] = 20
+    denoising_steps: Annotated[int, Field(ge=1, le=1000)] = 8
     rule: Literal["ordinary", "branches"] = "ordinary"
     """`ordinary` is classifier-free guidance, as in PCDMs. `branches` is the paper's Equation 2."""
     guidance: Annotated[float, Field(ge=0)] | None = None
