@@ -5,6 +5,7 @@ import pytest
 
 import cabwatch
 from cabwatch.api import training
+from cabwatch.data.dataset import Dataset, Making
 from cabwatch.methods import accurate, edge
 from cabwatch.training.saving import restore
 
@@ -73,3 +74,16 @@ def test_accurate_learns_from_two_frames_a_class(drawn, tmp_path):
     assert scores.accuracy > 0.4
     again = restore(accurate.blank(few.manifest), few.folder)
     assert not again.tunable
+
+
+def test_generated_frames_only_train_and_their_generators_drivers_count_as_seen(
+    drawn, tmp_path, monkeypatch
+):
+    real = cabwatch.read_dataset(drawn).frames
+    source = next(frame for frame in real if frame.driver == "driver_00")
+    made = replace(source, path=shutil.copy(source.path, tmp_path / "1.generated.jpg"))
+    data = Dataset(drawn, real, generated=((made, Making((source.path,), ("driver_00", "zoe"))),))
+    monkeypatch.setattr(training, "_make", lambda _, split, origin, **__: (split, origin))
+    split, origin = cabwatch.train(data, tmp_path / "model", validation_drivers="driver_01")
+    assert (len(split.train), len(split.validation)) == (31, 10)
+    assert origin.training.bars("Zoe")

@@ -1,7 +1,7 @@
 """From labelled frames to a model folder."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -98,6 +98,9 @@ def train(
         Training(split.kind, len(split.used), *sides),  # type: ignore[arg-type]
         fingerprints.stack(split.used),
     )
+    used = {frame.path for frame in split.train}
+    seen = (d for frame, made in dataset.generated if frame.path in used for d in made.seen)
+    origin = replace(origin, training=_also_seen(origin.training, seen))
     by_default = method == "edge" and teacher is True and not (epochs or backbone)
     if by_default and len(split.used) > _WORTH_A_TEACHER:
         log.info("First `accurate` is trained, to teach `edge`. --no-teacher skips that.")
@@ -141,13 +144,18 @@ def _inherit(origin: Origin, teacher: Model) -> Origin:
     own, theirs = origin.training, teacher.manifest.training
     drivers = dict.fromkeys((*theirs.drivers, *theirs.validation_drivers, *theirs.adapted_drivers))
     training = replace(
-        own,
-        drivers=(*own.drivers, *(driver for driver in drivers if not own.knows(driver))),
+        _also_seen(own, drivers),
         unnamed_drivers=theirs.unnamed_drivers or (theirs.frames > 0 and not drivers),
     )
     prints = np.unique(np.concatenate([origin.fingerprints, teacher.fingerprints]), axis=0)
     settings = origin.settings | {"taught_by": teacher.manifest.method}
     return replace(origin, settings=settings, training=training, fingerprints=prints)
+
+
+def _also_seen(training: Training, drivers: Iterable[str]) -> Training:
+    """Those that a teacher or a generator learnt from are not unseen either."""
+    new = (driver for driver in dict.fromkeys(drivers) if not training.knows(driver))
+    return replace(training, drivers=(*training.drivers, *new))
 
 
 def _find_safe(dataset: Dataset, given: str | None) -> str:
