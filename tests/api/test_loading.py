@@ -62,9 +62,9 @@ def test_it_is_scored_without_left_and_right(zero_shot, drawn):
     assert (scores.by_class["text"].frames, scores.split) == (2, "unseen drivers")
 
 
-def test_a_long_job_is_announced(zero_shot, model, caplog):
+def test_a_long_job_is_announced(zero_shot, caplog):
     with caplog.at_level(logging.WARNING, "cabwatch"):
-        waiting.announce(model, 1e7, "fast")
+        waiting.announce(zero_shot, 10, "a short job")
         waiting.announce(zero_shot, 1e7, waiting.DISTILL)
     (message,) = caplog.messages
     assert "will take about" in message

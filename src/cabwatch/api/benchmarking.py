@@ -49,19 +49,17 @@ def bench(model: ModelLike, source: PathLike, frames: int = 300) -> Timings:
         if (pixels := next(decoded, None)) is None:
             break
         marks.append(perf_counter())
-        clues = model.clues(pixels)
-        marks.append(perf_counter())
+        if clues := model.clues(pixels):
+            marks.append(perf_counter())
         pixels = resize(pixels, model.settings.size)
         marks.append(perf_counter())
         outputs = model.graph(pixels[None], **clues)
         marks.append(perf_counter())
         model.interpret([pixels], outputs)
         marks.append(perf_counter())
-        stages = ("decode", "scene", "resize", "network", "interpret", "total")
+        stages = ("decode", *["scene"] * bool(clues), "resize", "network", "interpret", "total")
         for stage, spent in zip(stages, (*np.diff(marks), marks[-1] - marks[0]), strict=True):
             seconds[stage].append(spent)
-    if not model.reader:
-        del seconds["scene"]
     latencies = {stage: _latency(spent[_WARM_UP:]) for stage, spent in seconds.items()}
     return Timings(frames, model.threads, 1000 / latencies["total"].mean, latencies)
 
