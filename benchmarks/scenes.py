@@ -1,36 +1,67 @@
 """Whether pose and objects add anything to `accurate`, on unseen drivers.
 
-`accurate` is trained once for each fold, and is then KiD3's encoder in each variant.
+`accurate` is trained once for each fold, without its refit. It is then KiD3's encoder, and it
+also votes with a model of scenes alone, whose weight is chosen on validation drivers.
 """
 
 import argparse
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
+
+import torch
 
 import cabwatch
 from cabwatch.data.fingerprints import verify
-from cabwatch.studies import kid3, scores
-from cabwatch.studies.presets import PRESETS
-from cabwatch.studies.protocols import UNSEEN, unseen_drivers
-from cabwatch.studies.runner import Runner
+from cabwatch.methods import kid3
+from cabwatch.studies import protocols, scores
+from cabwatch.studies.runner import Contender
+from cabwatch.training.batches import class_numbers
+from cabwatch.training.job import Job
+
+WEIGHTS = (0, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
+
+
+def logits_of(job: Job) -> dict[str, torch.Tensor]:
+    split, scenes = job.split, kid3.Scenes(job.settings, job.split.train)
+    vision, words = kid3.fit_vision(job)[0], len(scenes.settings.words)
+    known, unknown = (
+        [vision.embed(frames), *scenes.inputs(frames)]
+        for frames in ((*split.train, *split.validation), split.test)
+    )
+    whole, *_ = kid3.join(job, words, known)
+    blind = replace(job.settings, vision=False)
+    voter, _, votes = kid3.join(
+        replace(job, settings=blind, checkpoints=job.checkpoints / "blind"), words, known
+    )
+    own, held_out = map(vision.network.head, (unknown[0], known[0][len(split.train) :]))
+    labels = class_numbers(split.validation, job.classes)
+    weight = max(
+        WEIGHTS, key=lambda w: ((held_out + w * torch.from_numpy(votes)).argmax(1) == labels).sum()
+    )
+    return {"alone": own, "joined": whole(*unknown), "voting": own + weight * voter(*unknown)}
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
-    options.add_argument("work", type=Path, help="a folder for results, from which it resumes")
-    options.add_argument("--threads", type=int, default=2)
+    options.add_argument("work", type=Path, help="a folder for checkpoints, from which it resumes")
     arguments = options.parse_args()
-    data = verify(cabwatch.read_dataset(arguments.data))
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    runner = Runner(arguments.work, PRESETS["quick"], arguments.threads)
-    ablation = kid3.Ablation("kid3", cabwatch.KiD3Settings(encoder="accurate"))
-    results = runner.run([("", ablation, {UNSEEN: unseen_drivers(data, 1, 4)})], data.classes)
-    results = kid3.by_variant(results)
-    tallies = scores.tallies_of(data.classes, results)
-    for (name, _), tally in tallies.items():
-        folds = [scores.Tally.of(data.classes, [one]).value() for one in results[name, UNSEEN]]
-        lead = scores.points(tally.lead(tallies[kid3.VISION, UNSEEN]))
-        print(f"{name:32}{tally.value():7.1%}  {lead}  by fold", *(f"{one:.1%}" for one in folds))
+    data, answers = verify(cabwatch.read_dataset(arguments.data)), defaultdict(list)
+    contender = Contender("kid3", cabwatch.KiD3Settings(encoder="accurate"))
+    for fold in protocols.unseen_drivers(data, 1, 4):
+        for name, logits in logits_of(
+            contender.job(fold, data.classes, arguments.work / fold.name)
+        ).items():
+            answers[name].append((fold.split.test, logits.argmax(1).numpy()))
+    alone = scores.Tally(data.classes, answers["alone"])
+    for name, own in answers.items():
+        tally, folds = (
+            scores.Tally(data.classes, own),
+            [scores.Tally(data.classes, [one]) for one in own],
+        )
+        print(f"{name:8}{tally.value():7.1%}", scores.points(tally.lead(alone)), end="; by fold ")
+        print(*(f"{one.value():.1%}" for one in folds))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,8 @@ def _axes(across: str, up: str) -> Iterator[Axes]:
 def _picture(caption: str, axes: Axes) -> Picture:
     figure, png = axes.get_figure(root=True), io.BytesIO()
     assert figure is not None
-    if 0 < len(axes.get_legend_handles_labels()[0]) <= _MOST_IN_A_LEGEND:
-        figure.legend(loc="outside lower center", ncols=3, frameon=False, markerscale=1.5)
+    if 0 < len(names := axes.get_legend_handles_labels()[1]) <= _MOST_IN_A_LEGEND:
+        columns = 3 if max(map(len, names)) < 20 else 2
+        figure.legend(loc="outside lower center", ncols=columns, frameon=False, markerscale=1.5)
     figure.savefig(png, format="png", dpi=150)
     return Picture(caption, data_url(png.getvalue(), "png"))
