@@ -71,7 +71,7 @@ def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> 
     both = {BY_FRAME: protocols.by_frame(data, preset.seeds, 10, turns=1)}
     if unseen := protocols.unseen_drivers(data, preset.seeds, preset.folds):
         both[UNSEEN] = unseen
-    results = by_variant(
+    results = _by_variant(
         runner.run([("", Ablation("kid3", settings, BACKBONE), both)], data.classes)
     )
     tallies = scores.tallies_of(data.classes, results)
@@ -108,7 +108,7 @@ def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> 
     ]
 
 
-def by_variant(results: Results) -> Results:
+def _by_variant(results: Results) -> Results:
     return {
         (name, protocol): [Outcome(one.fold, {"logits": one.found[name]}) for one in outcomes]
         for (_, protocol), outcomes in results.items()
