@@ -91,10 +91,8 @@ def _predict_batch(
     seen = map(model.look, frames.values(), scenes) if scenes else model.examine([*frames.values()])
     for (number, file), (prediction, saliency) in zip(frames, seen, strict=True):
         scene = explainer(file) if explainer else None
-        results[number], name = (
-            FileResult(file, prediction, scene=scene),
-            f"{number:06}-{file.stem}",
-        )
+        results[number] = FileResult(file, prediction, scene=scene)
+        name = f"{number:06}-{file.stem}"
         if out:
             draw_saliency(file, prediction, saliency, out / f"{name}.saliency.jpg")
         if out and scene:

@@ -44,10 +44,8 @@ class KiD3(Network):
 
 
 def train(job: Job) -> Trained:
-    frames, scenes = (
-        (*job.split.train, *job.split.validation),
-        Scenes(job.settings, job.split.train),
-    )
+    frames = (*job.split.train, *job.split.validation)
+    scenes = Scenes(job.settings, job.split.train)
     clues = scenes.inputs(frames)
     vision, backbone = fit_vision(job)
     fusion, recipe, logits = join(job, len(scenes.settings.words), [vision.embed(frames), *clues])

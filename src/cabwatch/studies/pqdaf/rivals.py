@@ -17,22 +17,16 @@ from cabwatch.methods.settings import BaselineSettings
 from cabwatch.studies.protocols import Fold
 from cabwatch.studies.runner import Contender
 from cabwatch.synthesis.pqdaf.conditions import quick_arithmetic
-from cabwatch.training.job import Recipe
 from cabwatch.training.network import Network
 from cabwatch.training.tuning import fit
 
 AUGMIX, MIXUP, CUTMIX, MANIFOLD, OURS = "AugMix", "Mixup", "CutMix", "Manifold Mixup", "ours"
-RECIPE = Recipe(
+RECIPE = replace(
+    recipes.PAPER,
     epochs=20,
     learning_rate=1e-4,
     batch_size=16,
-    weight_decay=0.01,
-    label_smoothing=0,
     patience=20,
-    refit=0,
-    min_steps=1,
-    cycle=False,
-    clip=None,
     augmentation=replace(recipes.PAPER.augmentation, flip=0, brightness=0),
 )
 """Section IV-C."""
