@@ -80,7 +80,7 @@ def augment(
     """Write the real frames to `out`, and `ratio` generated ones for each training frame.
 
     The `generator` folder, by default `OUT.generator`, is trained first if it is not there.
-    Called again after a kill, or with another threshold, it reuses what it has made.
+    Called again after a kill, or after too few passed, it reuses what it has made.
     """
     out, threads = Path(out), thread_count(threads)
     check_counts(seed, shots=shots)
