@@ -14,6 +14,7 @@ from cabwatch.data.dataset import Frame
 from cabwatch.runtime.scene.found import Skeleton
 from cabwatch.synthesis.pqdaf.conditions import Conditions, pose_map, quick_arithmetic
 from cabwatch.synthesis.pqdaf.network import Generator, Given
+from cabwatch.synthesis.pqdaf.poses import shaken
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings
 from cabwatch.training.job import Recipe
 from cabwatch.training.loop import learn
@@ -35,8 +36,9 @@ class _Pairs:
     """A `Course`. Each frame is a target, and its source is drawn from its driver's frames."""
 
     def __init__(
-        self, generator: Generator, conditions: Conditions, skeletons: Mapping[Frame, Skeleton]
+        self, generator: Generator, conditions: Conditions, skeletons: Mapping[Frame, Skeleton], shake: bool
     ) -> None:
+        self._shake = shake
         self._conditions, self._skeletons, self._frames = conditions, skeletons, list(skeletons)
         self._noising = DDPMScheduler(**generator.schedule)
         self._by_driver = defaultdict(list)
@@ -51,9 +53,10 @@ class _Pairs:
         targets = [self._frames[number] for number in batch]
         others = [self._by_driver[target.driver] for target in targets]
         sources = [own[random.integers(len(own))] for own in others]
-        poses = [
-            (self._skeletons[s], self._skeletons[t]) for s, t in zip(sources, targets, strict=True)
-        ]
+        asked = [self._skeletons[frame] for frame in targets]
+        if self._shake:
+            asked = [shaken(one, random) for one in asked]
+        poses = list(zip([self._skeletons[frame] for frame in sources], asked, strict=True))
         given = given_of(self._conditions, [frame.path for frame in sources], poses)
         wanted = self._conditions.encoded([frame.path for frame in targets]).latents
         clean = torch.cat([given.source, wanted], dim=3)
@@ -82,15 +85,17 @@ def train_generator(
     generator = Generator.start(settings, conditions.token_width)
     generator.to(memory_format=torch.channels_last)
     conditions.prepare([frame.path for frame in skeletons])
-    recipe = Recipe(
-        epochs=ceil(settings.steps / ceil(len(skeletons) / settings.batch_size)),
-        learning_rate=settings.learning_rate,
-        batch_size=settings.batch_size,
-        weight_decay=settings.weight_decay,
-        cycle=not settings.unet,
-        clip=1.0,
-    )
-    learn(
-        "Generator", generator, _Pairs(generator, conditions, skeletons), recipe, seed, checkpoints
-    )
+    later = round(settings.shaken * settings.steps)
+    for title, steps, shake in (("Generator", settings.steps - later, False), ("Shaken", later, True)):
+        recipe = Recipe(
+            epochs=ceil(steps / ceil(len(skeletons) / settings.batch_size)),
+            learning_rate=settings.learning_rate,
+            batch_size=settings.batch_size,
+            weight_decay=settings.weight_decay,
+            cycle=not settings.unet,
+            clip=1.0,
+        )
+        if steps:
+            course = _Pairs(generator, conditions, skeletons, shake)
+            learn(title, generator, course, recipe, seed, checkpoints)
     return generator

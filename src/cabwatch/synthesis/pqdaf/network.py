@@ -61,7 +61,8 @@ class _WithPose(nn.Module):
             self.convolution.bias = old.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.convolution(inputs[:, :_INPUTS]) + inputs[:, _INPUTS:]
+        maps = self.convolution(inputs[:, :_INPUTS])
+        return maps + inputs[:, _INPUTS:].to(maps.dtype)
 
 
 class Generator(nn.Module):
@@ -104,6 +105,10 @@ class Generator(nn.Module):
             norm_num_groups=8,
         )
         return cls(unet, _SCHEDULE, token_width, True)
+
+    def train(self, mode: bool = True) -> "Generator":
+        """It has no dropout, and in training mode diffusers copies maps to a slower layout."""
+        return super().train(False)
 
     def scheduler(self) -> Any:
         return UniPCMultistepScheduler(**self.schedule, timestep_spacing="trailing")

@@ -26,7 +26,9 @@ class GeneratorSettings:
     vae: str = "stabilityai/sd-vae-ft-mse"
     encoder: str = "vit_small_patch14_dinov2.lvd142m"
     estimator: str = "mediapipe"
-    steps: PositiveInt = 6000
+    steps: PositiveInt = 15_000
+    shaken: Annotated[float, Field(ge=0, le=1)] = 0.6
+    """The share of the steps, the last, on which the target's skeleton is bent at random."""
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 8e-4
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
@@ -44,6 +46,7 @@ PRESETS = {
         unet="stabilityai/stable-diffusion-2-1-base",
         estimator="dwpose",
         steps=30_000,
+        shaken=0,
         batch_size=5,
         learning_rate=5e-6,
         weight_decay=1e-3,
