@@ -1,6 +1,7 @@
 """What PQ-DAF's paper reports on State Farm."""
 
-RESNET = "resnet50.a1_in1k"
+RESNET = "resnet50.tv_in1k"
+"""The original weights. Under this recipe the newer `a1` ones stay at chance."""
 RATIOS = (0.5, 1.0, 2.0, 3.0)
 SHOTS = {10: (0.3667, 0.54), 30: (0.6467, 0.88)}
 """Table II: ResNet-50 on real frames, and with as many generated ones."""
