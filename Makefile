@@ -25,7 +25,7 @@ browser:
 
 # Needs uv. It keeps the versions that are locked already, unless you pass it --upgrade.
 lock:
-	$(LOCK) --extra synthesis --extra dev --output-file requirements.lock
+	$(LOCK) --extra synthesis --extra fleet --extra dev --output-file requirements.lock
 	$(LOCK) --extra pose --extra synthesis --extra dev --output-file requirements-pose.lock
 
 $(BIN)/python:
@@ -36,7 +36,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: .venv/train
-	$(INSTALL) ".[synthesis,dev]"
+	$(INSTALL) ".[synthesis,fleet,dev]"
 	touch $@
 
 # MediaPipe holds numpy and protobuf at old versions, so the pose extra is tested apart.

@@ -25,7 +25,7 @@ SHOTS, DRAWS = 3, 5
 @torch.no_grad()
 def errors(parent, classes, frames) -> np.ndarray:
     """For each draw: the frames scored, and how many are wrong before and after."""
-    features = read_batches(parent.features, frames, parent.size, "Reading features")
+    features = read_batches(parent, frames, parent.size, "Reading features", parent.features)
     labels, counts = class_numbers(frames, classes), []
     for seed in range(DRAWS):
         shots = splits.draw(frames, SHOTS, seed)

@@ -25,7 +25,9 @@ def main() -> None:
     arguments = options.parse_args()
     dataset = fingerprints.verify(cabwatch.read_dataset(arguments.data))
     network = parts.Parts(accurate.BACKBONE, len(dataset.classes)).eval()
-    patches = read_batches(network.patches, dataset.frames, network.size, "Reading patches")
+    patches = read_batches(
+        network, dataset.frames, network.size, "Reading patches", network.patches
+    )
     rows = {frame: row for row, frame in enumerate(dataset.frames)}
     labels = class_numbers(dataset.frames, dataset.classes)
 

@@ -20,8 +20,9 @@ from cabwatch.api.augmenting import open_scorer
 from cabwatch.data import fingerprints, splits
 from cabwatch.media.images import prepare
 from cabwatch.runtime.scene.found import Skeleton
-from cabwatch.synthesis.pqdaf import conditions, harvest, sampling, settings
+from cabwatch.synthesis.pqdaf import conditions, harvest, settings
 from cabwatch.synthesis.pqdaf.folder import open_studio
+from cabwatch.training import devices
 
 ARMS_AND_HEAD = (
     "nose",
@@ -37,8 +38,7 @@ def apart(one: Skeleton, other: Skeleton) -> float:
 
 def untune(parts: conditions.Conditions, stack: contextlib.ExitStack) -> None:
     decode, width = parts.decode, parts.size[1]
-    for module in (conditions, sampling):
-        stack.enter_context(mock.patch.object(module, "quick_arithmetic", contextlib.nullcontext))
+    stack.enter_context(mock.patch.object(devices, "quick_arithmetic", contextlib.nullcontext))
     stack.enter_context(mock.patch.object(harvest, "_BATCH", 1))
     parts.encoded = lambda files: parts.encode(prepare(files[0], parts.size))
     parts.decode = lambda latent: decode(latent.repeat(1, 1, 2))[:, width:].copy()

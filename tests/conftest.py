@@ -53,6 +53,13 @@ def demo_data(demo):
 
 
 @pytest.fixture(scope="session")
+def colours(tmp_path_factory):
+    from models import colour_model
+
+    return colour_model(tmp_path_factory.mktemp("colours"))
+
+
+@pytest.fixture(scope="session")
 def _drawn(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drawn")
     draw_dataset(folder, drivers=4, frames=1)

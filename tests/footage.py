@@ -41,7 +41,8 @@ def frame(what, t=0.0, size=(96, 128)):
         return np.zeros((*size, 3), np.uint8)
     pixels = np.full((*size, 3), COLOURS["safe"], np.uint8)
     pixels[: size[0] // 2, : size[1] // 2] = COLOURS[what]
-    pixels[size[0] // 2 :] = (100, 160, 100 + 80 * np.sin(t * 9))  # So that it is not frozen.
+    pixels[size[0] // 2 :] = (100, 160, 100 + 80 * np.sin(t * 9))  # So that it is not frozen,
+    pixels[size[0] // 2 :, np.arange(size[1]) % 16 < 8] //= 2  # and not covered.
     return pixels
 
 

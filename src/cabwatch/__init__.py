@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from cabwatch.api.evaluating import evaluate as evaluate
     from cabwatch.api.loading import load as load
     from cabwatch.api.predicting import predict as predict
-    from cabwatch.api.recording import record as record
     from cabwatch.api.sampling import sample as sample
     from cabwatch.api.scoring import evaluate_videos as evaluate_videos
     from cabwatch.api.training import train as train
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from cabwatch.data.inspection import inspect as inspect
     from cabwatch.data.reading import read_dataset as read_dataset
     from cabwatch.errors import InputError as InputError
+    from cabwatch.fleet.recording import record as record
     from cabwatch.methods.settings import BaselineSettings as BaselineSettings
     from cabwatch.methods.settings import CDiraSettings as CDiraSettings
     from cabwatch.methods.settings import KiD3Settings as KiD3Settings
@@ -71,7 +71,7 @@ _HOMES = {
     "predict": "api.predicting",
     "read_dataset": "data.reading",
     "read_events": "monitor.events",
-    "record": "api.recording",
+    "record": "fleet.recording",
     "sample": "api.sampling",
     "study": "studies.running",
     "train": "api.training",

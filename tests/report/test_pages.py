@@ -65,9 +65,10 @@ def test_names_stay_text(page, tmp_path):
 
     film(tmp_path / f"{HOSTILE}.mp4", [("phone_right", 4)])
     film(tmp_path / "other.mp4", [("safe", 1)])
-    cabwatch.record(tmp_path, Renamed(), tmp_path / "out")
+    cabwatch.record(tmp_path, Renamed(), tmp_path / "out", pattern="{driver}.mp4")
     page.goto((tmp_path / "out/report.html").as_uri())
-    page.get_by_text("img_src").click()
+    assert page.locator("#drivers tbody th").all_inner_texts() == [HOSTILE, "other"]
+    page.locator("#drives").get_by_role("link", name="img_src").click()
     assert page.inner_text("h1") == f"{HOSTILE}.mp4"
     assert page.locator("figcaption b").first.text_content() == HOSTILE
     assert page.locator("img[onerror]").count() == 0

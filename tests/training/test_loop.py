@@ -7,7 +7,7 @@ import cabwatch
 from cabwatch.behaviours import STATE_FARM
 from cabwatch.data.fingerprints import verify
 from cabwatch.data.splits import split
-from cabwatch.training import export, loop, tuning
+from cabwatch.training import export, feeding, loop, tuning
 from cabwatch.training.job import Job, Recipe
 from cabwatch.training.network import Network
 
@@ -54,6 +54,12 @@ def test_a_killed_run_resumes_to_the_same_weights(fit, step):
     assert resumed.network.steps == whole.network.steps - (step - 1)
     assert torch.equal(resumed.network.head.weight, whole.network.head.weight)
     assert np.array_equal(resumed.validation_logits["default"], whole.validation_logits["default"])
+
+
+def test_batches_made_ahead_in_other_processes_give_the_same_weights(fit, monkeypatch):
+    alone = fit(Tiny(), "alone")
+    monkeypatch.setattr(feeding, "feeders", lambda: 1)
+    assert torch.equal(fit(Tiny(), "fed").network.head.weight, alone.network.head.weight)
 
 
 def test_another_seed_gives_other_weights(fit):

@@ -38,6 +38,7 @@ def adapt(
     stream: int | None = None,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     force: bool = False,
 ) -> Model:
     """Save at `out` a copy of `model` that is fitted to up to `shots` frames a class of `data`.
@@ -46,7 +47,7 @@ def adapt(
     label that the model lacks becomes a new one.
     """
     check_counts(seed, shots=shots)
-    workshop = Workshop(out, force, threads)
+    workshop = Workshop(out, force, threads, device)
     parent = load(model, threads)
     if parent.manifest.method not in ADAPTABLE:
         raise InputError(
@@ -71,7 +72,7 @@ def adapt(
     workshop.start_torch(seed)
     with needs_extra("train"):
         module = importlib.import_module(ADAPTABLE[parent.manifest.method])
-    from cabwatch.training import adapting, calibrating, heads, saving
+    from cabwatch.training import adapting, heads, saving
 
     network = saving.restore(module.blank(parent.manifest), parent.folder)
     heads.widen(network.head, len(classes))
@@ -103,7 +104,7 @@ def adapt(
         parent.quiet,
         parent.manifest.rate,
     )
-    return workshop.finish(network, calibrating.calibrate(trained, job, known), origin)
+    return workshop.finish(trained, job, origin, known)
 
 
 def _frames(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cabwatch.api.loading import load
-from cabwatch.api.making import check_counts
+from cabwatch.api.making import check_counts, own_threads
 from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import GENERATED, Frame
 from cabwatch.data.lists import DRIVERS_APART
@@ -23,14 +23,13 @@ from cabwatch.progress import log, warn_of
 from cabwatch.report.pages import PAGE, data_url, render
 from cabwatch.report.spreadsheets import write_csv
 from cabwatch.report.study import Picture
-from cabwatch.runtime.graph import thread_count
 from cabwatch.runtime.manifest import MANIFEST, ZERO_SHOT
 from cabwatch.storage import PathLike, folder_name, free_name, remove_work, whole, work_folder
 from cabwatch.synthesis.pqdaf.scoring import Asked, Recognised, Scorer
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings, Sampling
 
 if TYPE_CHECKING:
-    from cabwatch.synthesis.pqdaf.harvest import Harvest, Made
+    from cabwatch.synthesis.pqdaf.harvest import Harvest, Made, Orders
 
 LIST = "frames.csv"
 _HEADER = (
@@ -76,13 +75,14 @@ def augment(
     settings: SettingsLike = None,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
 ) -> Augmented:
     """Write the real frames to `out`, and `ratio` generated ones for each training frame.
 
     The `generator` folder, by default `OUT.generator`, is trained first if it is not there.
     Called again after a kill, or after too few passed, it reuses what it has made.
     """
-    out, threads = Path(out), thread_count(threads)
+    out, threads = Path(out), own_threads(threads)
     check_counts(seed, shots=shots)
     if not 0 < ratio <= _MOST_RATIO or not (threshold is None or 0 <= threshold <= 1):
         raise InputError(
@@ -91,11 +91,10 @@ def augment(
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise InputError(f"{out} is not empty. Choose another --out.")
     with needs_extra("synthesis"):
-        import torch
-
         from cabwatch.synthesis.pqdaf.folder import open_studio
-        from cabwatch.synthesis.pqdaf.harvest import LEAST_SHARE, Orders, harvest
-    torch.set_num_threads(threads)
+        from cabwatch.synthesis.pqdaf.harvest import Orders
+        from cabwatch.training import devices, processes
+    devices.use(device, threads)
 
     dataset = fingerprints.verify(read_dataset(data), threads)
     warn_of(dataset.problems)
@@ -110,6 +109,19 @@ def augment(
     place = Path(generator or out.resolve().with_name(f"{out.resolve().name}.generator"))
     studio = open_studio(place, whole_split, generator_settings, seed)
     orders = Orders(studio, split.train, sampling or Sampling(), seed, work_folder(out))
+    return processes.once(lambda: _generate(orders, ratio, judge, threshold, split, out))
+
+
+def _generate(
+    orders: "Orders",
+    ratio: float,
+    judge: Scorer,
+    threshold: float | None,
+    split: splits.Split,
+    out: Path,
+) -> Augmented:
+    from cabwatch.synthesis.pqdaf.harvest import LEAST_SHARE, harvest
+
     done = harvest(orders, ratio, judge, threshold)
 
     kept, unscored = len(done.kept), sum(one.score is None for one in done.tried)
@@ -127,7 +139,7 @@ def augment(
     ]:
         log.warning(f"Too few passed the filter for some classes: {', '.join(short)}.")
     with whole(out) as draft:
-        _write_frames(split, done.kept, studio.record.drivers, draft)
+        _write_frames(split, done.kept, orders.studio.record.drivers, draft)
         _write_sheet(done, note, draft)
     remove_work(orders.folder)
     return Augmented(out, len(split.used), kept, len(done.tried) - kept, unscored)
@@ -137,7 +149,9 @@ def open_scorer(
     name: PathLike, classes: Sequence[str], threads: int, settings: SettingsLike = None
 ) -> Scorer:
     if str(name) == ZERO_SHOT or (Path(name) / MANIFEST).exists():
-        return Recognised(load(name, threads, settings=settings), classes)
+        from cabwatch.training.devices import for_graphs
+
+        return Recognised(load(name, threads, settings=settings, device=for_graphs()), classes)
     return Asked(str(name))
 
 

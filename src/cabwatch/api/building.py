@@ -37,12 +37,14 @@ def build_zero_shot(
     if checkpoint:
         _check_siglip(checkpoint)
     log.info(f"Building the zero-shot model from {checkpoint or CHECKPOINT}. This happens once.")
-    workshop.start_torch(0)
     with needs_extra("train"):
+        import torch
+
         from cabwatch.methods import zero_shot
     from cabwatch.training.export import export
     from cabwatch.training.saving import Exported
 
+    torch.set_num_threads(workshop.threads)
     network = zero_shot.describe(checkpoint or _download(), wanted)
     drawn = [draw_moment([(name, 1)], 0, driver=0) for name in ("safe", "drink")]
     graph = export(network, np.stack([resize(pixels, network.size) for pixels in drawn]))
@@ -59,7 +61,7 @@ def build_zero_shot(
         _RATE,
     )
     anywhere = Familiarity.of_every_view(len(network.person))
-    workshop.finish(network, {"default": Exported(graph, settings, anywhere)}, origin)
+    workshop.save(network, {"default": Exported(graph, settings, anywhere)}, origin)
     log.info(f"It is kept in {folder}")
 
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cabwatch.api.evaluating import evaluate
-from cabwatch.api.recording import record
+from cabwatch.api.recording import Recorder
 from cabwatch.api.training import train
+from cabwatch.api.watching import WatchSettings
 from cabwatch.errors import InputError, needs_extra
 from cabwatch.evaluation.results import Evaluation
+from cabwatch.media.cards import find_drives
 from cabwatch.media.encoding import VideoWriter
 from cabwatch.progress import log
 from cabwatch.report.drive import Recording
@@ -64,5 +66,6 @@ def demo(out: PathLike = "runs/demo") -> Demo:
 
     trained = train(data, model, test_drivers=drivers[-_TEST_DRIVERS:], epochs=_EPOCHS, force=True)
     evaluation = evaluate(trained, data, scores, note=NOTE)
-    (recording,) = record(video, trained, drive, clips=True, force=True, note=NOTE)
+    (footage,) = find_drives([video])
+    recording = Recorder(trained, WatchSettings(), ("clips",), NOTE).record(footage, drive)
     return Demo(model, evaluation, scores / PAGE, recording)

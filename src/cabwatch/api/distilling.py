@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from cabwatch.api.guessing import guess
-from cabwatch.api.loading import ModelLike, load
+from cabwatch.api.loading import ModelLike
 from cabwatch.api.making import Workshop, check_counts, settings_of
 from cabwatch.data import choosing, fingerprints, splits
 from cabwatch.data.dataset import Frame
@@ -41,6 +41,7 @@ def distill(
     backbone: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     force: bool = False,
 ) -> Model:
     """Have `model` label videos and images, and save an `edge` model that learnt from them.
@@ -49,12 +50,11 @@ def distill(
     kill, it resumes.
     """
     check_counts(seed, epochs=epochs)
-    workshop = Workshop(out, force, threads)
+    workshop = Workshop(out, force, threads, device)
     workshop.start_torch(seed)
     from cabwatch.methods import edge
-    from cabwatch.training.calibrating import calibrate
 
-    teacher = load(model, threads)
+    teacher = workshop.load(model)
     cutter = Cutter(workshop.frames, region, stream, workshop.threads)
     pool = read_footage(as_paths(footage), cutter, rate, max_frames, include)
     guesses = guess(teacher, pool, workshop.frames)
@@ -97,7 +97,7 @@ def distill(
         np.concatenate([teacher.fingerprints, fingerprints.stack(frames)]),
         parent.quiet,
     )
-    return workshop.finish(trained.network, calibrate(trained, job), origin)
+    return workshop.finish(trained, job, origin)
 
 
 def _untaught(teacher: Model, frames: Sequence[Frame]) -> list[str]:

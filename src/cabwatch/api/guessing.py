@@ -63,7 +63,7 @@ def guess(model: Model, footage: Dataset, memory: Path, forgiven: Sequence[str] 
 
 def _answers(model: Model, frames: Sequence[Frame], memory: Path) -> np.ndarray:
     """A row for each frame: its probabilities, then the number of its reason for not seeing."""
-    digest = hashlib.sha256(repr((model.manifest, model.settings)).encode())
+    digest = hashlib.sha256(model.key.encode())
     for frame in frames:
         digest.update(frame.path.read_bytes())
     if not (path := memory / f"{digest.hexdigest()[:24]}.npy").exists():

@@ -25,6 +25,7 @@ def load(
     threads: int | None = None,
     fast: bool = False,
     settings: SettingsLike = None,
+    device: str = "cpu",
 ) -> Model:
     """Open a model folder or `"zero-shot"`, to run on `threads` cores (all of them by default).
 
@@ -40,7 +41,7 @@ def load(
             folder = _zero_shot(None, settings, threads)
         elif (folder / "config.json").exists():
             folder = _zero_shot(folder.resolve(), settings, threads)
-    return Model(folder, threads, fast)
+    return Model(folder, threads, fast, device)
 
 
 def as_recognizer(

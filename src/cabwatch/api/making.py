@@ -7,11 +7,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from cabwatch import launch
+from cabwatch.api.loading import ModelLike, load
 from cabwatch.data.splits import Split
 from cabwatch.errors import InputError, needs_extra
 from cabwatch.report.model_card import CARD, write_model_card
 from cabwatch.runtime import manifest
-from cabwatch.runtime.graph import thread_count
+from cabwatch.runtime.graph import check_device, thread_count
 from cabwatch.runtime.model import Model
 from cabwatch.storage import PathLike, remove_work, whole, work_folder
 from cabwatch.training.job import Job, Origin, Trained
@@ -28,8 +30,12 @@ _MODEL_FILES |= {manifest.DETECTOR, *manifest.DWPOSE}
 class Workshop:
     """Makes one model folder. What a rerun can use after a kill is kept in `OUT.checkpoints`."""
 
-    def __init__(self, out: PathLike, force: bool, threads: int | None) -> None:
-        self.out, self._force, self.threads = Path(out), force, thread_count(threads)
+    def __init__(
+        self, out: PathLike, force: bool, threads: int | None, device: str = "cpu"
+    ) -> None:
+        check_device(device)
+        self.out, self._force, self.device = Path(out), force, device
+        self.threads = own_threads(threads)
         self._check_out()
         self._work = work_folder(self.out)
         self.frames = self._work / "frames"
@@ -40,8 +46,19 @@ class Workshop:
         with needs_extra("train"):
             import timm  # noqa: F401  # Fail now, and not after the slow part.
             import torch
-        torch.set_num_threads(self.threads)
+
+            from cabwatch.training import devices
+        devices.use(self.device, self.threads)
         torch.manual_seed(seed)
+
+    def load(self, model: ModelLike) -> Model:
+        """A teacher. Call it after `start_torch`."""
+        from cabwatch.training import devices
+
+        opened, device = load(model, self.threads), devices.for_graphs()
+        return (
+            opened if device == "cpu" else Model(opened.folder, self.threads, opened.fast, device)
+        )
 
     def job(self, split: Split, classes: tuple[str, ...], method: object, **options: Any) -> Job:
         """A job whose checkpoints' name changes with anything that would change the weights."""
@@ -55,8 +72,23 @@ class Workshop:
         return replace(job, checkpoints=checkpoints)
 
     def finish(
-        self, network: "Network", graphs: Mapping[manifest.GraphName, "Exported"], origin: Origin
+        self,
+        trained: Trained,
+        job: Job,
+        origin: Origin,
+        known: Mapping[manifest.GraphName, Model] | None = None,
     ) -> Model:
+        """Calibrate and save. Of several processes, only the first does."""
+        from cabwatch.training import calibrating, processes
+
+        processes.once(
+            lambda: self.save(trained.network, calibrating.calibrate(trained, job, known), origin)
+        )
+        return Model(self.out, self.threads)
+
+    def save(
+        self, network: "Network", graphs: Mapping[manifest.GraphName, "Exported"], origin: Origin
+    ) -> None:
         from cabwatch.training.saving import save
 
         with whole(self.out) as draft:
@@ -69,7 +101,6 @@ class Workshop:
                     self.out, draft, True, lambda at, _: ours.get(at, ()), dirs_exist_ok=True
                 )
         remove_work(*self._used)
-        return Model(self.out, self.threads)
 
     def _check_out(self) -> None:
         out = self.out
@@ -85,6 +116,10 @@ def settings_of(trained: Trained) -> dict[str, Any]:
     from cabwatch.training.network import architecture
 
     return {"backbone": architecture(trained.backbone)} | asdict(trained.recipe) | trained.chosen
+
+
+def own_threads(threads: int | None) -> int:
+    return launch.share_of(thread_count(None)) if threads is None else thread_count(threads)
 
 
 def check_counts(seed: int, **counts: int | None) -> None:

@@ -1,201 +1,159 @@
-"""Watching sources into a results folder."""
+"""Watching one source into its results folder."""
 
 import hashlib
-import os
-import re
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from cabwatch.api.loading import as_recognizer
-from cabwatch.api.watching import Source, Watcher, WatchSettings, announce_wait, find_sources
-from cabwatch.errors import InputError
+from cabwatch.api.watching import Source, Watcher, WatchSettings
+from cabwatch.data.speed import logs_beside
+from cabwatch.errors import Problem
 from cabwatch.media import live
-from cabwatch.media.cards import Drive, sample_digest
+from cabwatch.media.cards import Drive, Segment, sample_digest
 from cabwatch.monitor.events import Event
-from cabwatch.progress import log
 from cabwatch.report import explanation, journal
-from cabwatch.report.drive import Recording, write_index, write_report
+from cabwatch.report.drive import Recording, write_report
 from cabwatch.report.footage import Footage
-from cabwatch.report.journal import Journal, Summary
-from cabwatch.report.pages import PAGE
+from cabwatch.report.journal import Journal, Part, Summary
 from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Recognizer
-from cabwatch.storage import PathLike, free_name
+from cabwatch.runtime.visibility import ADVICE
 
 Listener = Callable[[str, Event], None]
 
 
-def record(
-    sources: PathLike | int | Sequence[PathLike | int],
-    model: Recognizer | PathLike,
-    out: PathLike,
-    settings: WatchSettings | None = None,
-    *,
-    clips: bool = False,
-    annotate: bool = False,
-    explain: bool = False,
-    force: bool = False,
-    note: str | None = None,
-    on_event: Listener | None = None,
-) -> list[Recording]:
-    """Watch each source, and write its events and report to `out`, or to a folder in it.
+@dataclass
+class Recorder:
+    """What a run does with each source, in this process or in a worker."""
 
-    `on_event` gets a source's name and each of its events as `watch` would yield them. What
-    cannot be read does not stop the rest: see each recording's `summary.problems`. On Ctrl-C or
-    SIGTERM the open events are ended and the reports written, with `summary.complete` false.
-    """
-    settings, out = settings or WatchSettings(), Path(out)
-    given = [sources] if isinstance(sources, str | os.PathLike | int) else sources
-    found = find_sources(given, settings)
-    if (clips or annotate) and not all(isinstance(source, Drive) for source in found):
-        raise InputError("--clips and --annotate read the footage again, so they need files.")
-    match found:
-        case [Drive(segments=[only])] if only.error:
-            raise InputError(f"{only.path}: {only.error}")
+    model: Recognizer
+    settings: WatchSettings
+    extras: tuple[str, ...] = ()
+    """Any of clips, annotate and explain."""
+    note: str | None = None
 
-    recognizer = as_recognizer(model, settings.threads, settings.alerts)
-    watchers = [Watcher(source, recognizer, settings) for source in found]
-    explainer = None
-    if explain:
-        from cabwatch.api.explaining import Explainer
-
-        explainer = Explainer(recognizer)
-        for watcher in watchers:
-            watcher.least_width = explanation.WIDTH
-    summaries = [_summary(watcher, note) for watcher in watchers]
-    folders = [out] if len(found) == 1 else [out / name for name in _folder_names(summaries)]
-    if not force:
-        for folder, summary in zip(folders, summaries, strict=True):
-            journal.check_free(folder, summary.identity)
-        if len(found) > 1 and not any(out.glob(f"*/{journal.SUMMARY}")):
-            journal.check_free(out, None)
-
-    announce_wait(found, recognizer, settings)
-
-    def run(index: int) -> Recording | None:
-        watcher, folder = watchers[index], folders[index]
-        if watcher.stopping:
-            return None
-        try:
-            summary = _watch_into(folder, watcher, summaries[index], clips, on_event)
-        except BaseException:
-            _stop(watchers)
-            raise
-        recording = write_report(folder, summary)
-        # Afterwards, since a second for each picture would hold up a camera's alerts.
-        if explainer and (watcher.live or not watcher.stopping):
-            journal.explain_events(folder, explainer.read)
-            write_report(folder, summary)
-        if (clips or annotate) and watcher.frames and not watcher.stopping:
-            assert isinstance(watcher.source, Drive)
-            footage = Footage(watcher.source, settings.stream, watcher.threads)
-            footage.write_clips(recording.events, folder)
-            if annotate:
-                path = folder / journal.ANNOTATED
-                footage.write_annotated(recording.events, summary.duration, watcher.region, path)
-            write_report(folder, summary)  # Now with its links.
-        return recording
-
-    # Cameras cannot wait their turn, so each has a thread. Drives come first in `found`.
-    drives = sum(isinstance(source, Drive) for source in found)
-    with ThreadPoolExecutor(len(found)) as pool, _stop_on_signal(watchers):
-        cameras = pool.map(run, range(drives, len(found)))
-        recordings = [done for done in (*map(run, range(drives)), *cameras) if done]
-    if len(found) > 1:
-        write_index(out, recordings)
-    return recordings
-
-
-def _watch_into(
-    folder: Path, watcher: Watcher, summary: Summary, clips: bool, on_event: Listener | None
-) -> Summary:
-    width = max(journal.PICTURE_WIDTH, watcher.least_width)
-    with closing(Journal(folder, summary, width)) as written:
-        for moment in watcher:
-            if moment.pixels is not None:
-                written.remember(moment.t, moment.pixels)
-            for event in moment.events:
-                if not event.ongoing:
-                    event = written.add(event, clips)
-                if on_event and (watcher.live or not event.ongoing):
-                    on_event(summary.name, event)
-    return replace(
-        summary,
-        duration=round(watcher.end, 3),
-        frames=watcher.frames,
-        complete=watcher.live or not watcher.stopping,
-        problems=tuple(watcher.problems),
-        warnings=tuple(watcher.warnings),
-    )
-
-
-def _summary(watcher: Watcher, note: str | None) -> Summary:
-    source, model, settings = watcher.source, watcher.model, watcher.settings
-    names = _names(source)
-    return Summary(
-        name=names[0],
-        sources=names,
-        model=model.folder.resolve().name if isinstance(model, Model) else type(model).__name__,
-        settings={
+    def __post_init__(self) -> None:
+        watcher = Watcher("", self.model, self.settings)  # Settings that do not fit fail here.
+        self.stated: dict[str, Any] = {
             "rate": watcher.rate,
             "region": watcher.region and str(watcher.region),
-            "mirror": settings.mirror,
-            "stream": settings.stream,
+            "mirror": self.settings.mirror,
+            "stream": self.settings.stream,
             "alerts": asdict(watcher.alerts),
-        },
-        identity=_identity(source) if isinstance(source, Drive) else None,
-        note=note,
-    )
+        }
+        self._explainer = None
+        if "explain" in self.extras:
+            from cabwatch.api.explaining import Explainer
+
+            self._explainer = Explainer(self.model)
+
+    @cached_property
+    def recipe(self) -> str | None:
+        """Changes with the model or the settings. None for a recognizer of another kind."""
+        if not isinstance(self.model, Model):
+            return None
+        made_of = (self.model.key, self.stated, self.settings.duration)
+        return hashlib.sha256(repr(made_of).encode()).hexdigest()[:24]
+
+    def record(
+        self,
+        source: Source,
+        folder: Path,
+        on_event: Listener | None = None,
+        stopping: Callable[[], bool] = bool,
+    ) -> Recording:
+        watcher = Watcher(source, self.model, self.settings, stopping=stopping)
+        if self._explainer:
+            watcher.least_width = explanation.WIDTH
+        summary = self._watch(watcher, folder, on_event)
+        recording = write_report(folder, summary)
+        # Afterwards, since a second for each picture would hold up a camera's alerts.
+        if self._explainer and (watcher.live or not stopping()):
+            journal.explain_events(folder, self._explainer.read)
+            write_report(folder, summary)
+        if isinstance(source, Drive) and not stopping():
+            if watcher.frames and {"clips", "annotate"} & set(self.extras):
+                footage = Footage(source, self.settings.stream, watcher.threads)
+                footage.write_clips(recording.events, folder)
+                if "annotate" in self.extras:
+                    path = folder / journal.ANNOTATED
+                    footage.write_annotated(
+                        recording.events, summary.duration, watcher.region, path
+                    )
+                write_report(folder, summary)  # Now with its links.
+            (summary := replace(summary, recipe=self.recipe)).write(folder)
+        return replace(recording, summary=summary)
+
+    def give_up(self, drive: Drive, folder: Path, cause: str) -> Recording:
+        """All of the drive is time not seen, and the next run tries it again."""
+        problem = Problem(str(drive.segments[0].path), None, cause)
+        summary = self._summary(drive)
+        with closing(Journal(folder, summary)) as written:
+            lost = Event("cannot_see", "no_signal", 0, drive.duration, message=ADVICE["no_signal"])
+            written.add(lost, clip=False)
+        return write_report(
+            folder, replace(summary, duration=drive.duration, complete=True, problems=(problem,))
+        )
+
+    def _watch(self, watcher: Watcher, folder: Path, on_event: Listener | None) -> Summary:
+        summary = self._summary(watcher.source)
+        width = max(journal.PICTURE_WIDTH, watcher.least_width)
+        with closing(Journal(folder, summary, width)) as written:
+            for moment in watcher:
+                if moment.pixels is not None:
+                    written.remember(moment.t, moment.pixels)
+                for event in moment.events:
+                    if not event.ongoing:
+                        event = written.add(event, "clips" in self.extras)
+                    if on_event and (watcher.live or not event.ongoing):
+                        on_event(summary.name, event)
+        failed = {problem.file for problem in watcher.problems}
+        segments = watcher.source.segments if isinstance(watcher.source, Drive) else ()
+        return replace(
+            summary,
+            duration=round(watcher.end, 3),
+            frames=watcher.frames,
+            complete=watcher.live or not watcher.stopping(),
+            problems=tuple(watcher.problems),
+            warnings=tuple(watcher.warnings),
+            videos=tuple(
+                replace(part, failed=str(segment.path) in failed)
+                for part, segment in zip(summary.videos, segments, strict=True)
+            ),
+        )
+
+    def _summary(self, source: Source) -> Summary:
+        model, names = self.model, names_of(source)
+        return Summary(
+            name=names[0],
+            sources=names,
+            model=model.folder.resolve().name if isinstance(model, Model) else type(model).__name__,
+            settings=self.stated,
+            identity=source.identity if isinstance(source, Drive) else None,
+            note=self.note,
+            videos=tuple(map(part_of, source.segments)) if isinstance(source, Drive) else (),
+            began=datetime.now(UTC).isoformat(timespec="microseconds"),
+            extras=self.extras,
+        )
 
 
-def _names(source: Source) -> list[str]:
+def names_of(source: Source) -> list[str]:
     if isinstance(source, Drive):
         return [segment.path.name for segment in source.segments]
     return [live.redact(source)]
 
 
-def _identity(drive: Drive) -> str:
-    """By content, because cards reuse names."""
-    files = (segment.path for segment in drive.segments if segment.path.is_file())
-    return hashlib.sha256(b"".join(map(sample_digest, files))).hexdigest()
-
-
-def _folder_names(summaries: Sequence[Summary]) -> Iterator[str]:
-    taken = {PAGE}
-    for summary in summaries:
-        stem = Path(summary.name).stem if summary.identity else summary.name.split("://")[-1]
-        yield free_name(re.sub(r"[^\w.-]+", "_", stem).strip("._")[:80] or "drive", taken)
-
-
-def _stop(watchers: Sequence[Watcher]) -> None:
-    for watcher in watchers:
-        watcher.stopping = True
-
-
-@contextmanager
-def _stop_on_signal(watchers: Sequence[Watcher]) -> Iterator[None]:
-    """The first signal stops between frames, so that open events can end. A second one acts."""
-    is_main = threading.current_thread() is threading.main_thread()
-    earlier = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM) if is_main}
-
-    def restore() -> None:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-    def stop(*_: object) -> None:
-        log.info("Stopping, and writing the report.")
-        _stop(watchers)
-        restore()
-
-    for number in earlier:
-        signal.signal(number, stop)
-    try:
-        yield
-    finally:
-        _stop(watchers)
-        restore()
+def part_of(segment: Segment) -> Part:
+    clock = None if segment.clock is None else datetime.fromtimestamp(segment.clock, UTC)
+    return Part(
+        segment.digest,
+        round(segment.start, 3),
+        clock.replace(tzinfo=None).isoformat() if clock else None,
+        segment.vehicle,
+        segment.driver,
+        "".join(sample_digest(log).hex()[:16] for log in logs_beside(segment.path)) or None,
+    )

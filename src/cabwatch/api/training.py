@@ -47,6 +47,7 @@ def train(
     stream: int | None = None,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     force: bool = False,
 ) -> Model:
     """Train a model on labelled frames or on spans in videos, and save it at `out`.
@@ -59,14 +60,14 @@ def train(
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     check_counts(seed, shots=shots, epochs=epochs)
     settings = settings_for(method, settings)
-    workshop = Workshop(out, force, threads)
+    workshop = Workshop(out, force, threads, device)
     footage: dict[str, Any] = {"view": view, "rate": rate, "region": region, "stream": stream}
     dataset = read_dataset(
         data, frames=workshop.frames, threads=workshop.threads, safe_class=safe_class, **footage
     )
     test, validation = splits.driver_list(test_drivers), splits.driver_list(validation_drivers)
     splits.select_drivers(dataset, [*test, *validation])
-    dataset = fingerprints.verify(dataset, threads)
+    dataset = fingerprints.verify(dataset, workshop.threads)
     warn_of(dataset.problems)
     safe = named_safe = _find_safe(dataset, safe_class)
     if binary:
@@ -107,24 +108,22 @@ def train(
         place = workshop.job(split, dataset.classes, "teacher", seed=seed).checkpoints / "teacher"
         if not place.exists():
             own = replace(origin, method="accurate")
-            _make(Workshop(place, False, threads), split, own, seed=seed)
+            _make(Workshop(place, False, threads, device), split, own, seed=seed)
         tutor = load(place, threads)
     if tutor:
-        origin = _inherit(origin, tutor)
+        origin, tutor = _inherit(origin, tutor), workshop.load(tutor)
     options = {"epochs": epochs, "backbone": backbone, "teacher": tutor, "settings": settings}
     return _make(workshop, split, origin, seed=seed, **options)
 
 
 def _make(workshop: Workshop, split: splits.Split, origin: Origin, **options: Any) -> Model:
-    from cabwatch.training.calibrating import calibrate
-
     module = importlib.import_module(METHODS[origin.method])
     job = workshop.job(split, origin.classes, (origin.method, module.RECIPE), **options)
     workshop.start_torch(job.seed)
     trained = module.train(job)
     asked = asdict(job.settings) if job.settings else {}
     origin = replace(origin, settings=origin.settings | asked | settings_of(trained))
-    return workshop.finish(trained.network, calibrate(trained, job), origin)
+    return workshop.finish(trained, job, origin)
 
 
 def _check_teacher(teacher: Model, classes: Sequence[str], split: splits.Split) -> None:

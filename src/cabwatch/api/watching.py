@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -73,7 +73,8 @@ def watch(
     logged as a warning; if nothing can be, `InputError` is raised.
     """
     chosen = WatchSettings(**settings)  # type: ignore[arg-type]
-    sources = find_sources([source], chosen)
+    paths, cameras = files_and_cameras([source])
+    sources: list[Source] = [*find_drives(paths, chosen.include, chosen.stream), *cameras]
     recognizer, frames = as_recognizer(model, chosen.threads, chosen.alerts), 0
     problems: list[Problem] = []
     announce_wait(sources, recognizer, chosen)
@@ -89,11 +90,10 @@ def watch(
         log.warning("%s", problem)
 
 
-def find_sources(sources: Sequence[PathLike | int], settings: WatchSettings) -> list[Source]:
+def files_and_cameras(sources: Sequence[PathLike | int]) -> tuple[list[Path], list[str]]:
     names = list(dict.fromkeys(map(str, sources)))
     cameras = [name for name in names if is_url(name) or is_webcam(name)]
-    paths = [Path(name) for name in names if name not in cameras]
-    return [*find_drives(paths, settings.include, settings.stream), *cameras]
+    return [Path(name) for name in names if name not in cameras], cameras
 
 
 def announce_wait(sources: Sequence[Source], model: Recognizer, settings: WatchSettings) -> None:
@@ -118,8 +118,8 @@ class Watcher:
     live: bool = False
     frames: int = 0
     end: float = 0.0
-    stopping: bool = False
-    """Set this, from any thread, to end after the present frame."""
+    stopping: Callable[[], bool] = bool
+    """Asked before each frame."""
 
     def __post_init__(self) -> None:
         settings, alerts = self.settings, AlertSettings.of(self.settings.alerts)
@@ -145,7 +145,7 @@ class Watcher:
     def _drive(self, drive: Drive) -> Iterator[Moment]:
         with progress(f"Watching {drive.segments[0].path.name}", drive.duration) as advance:
             for segment in drive.segments:
-                if self.stopping or segment.start >= self._limit:
+                if self.stopping() or segment.start >= self._limit:
                     return
                 stated_end = segment.start + (segment.duration or 0)
                 try:
@@ -159,7 +159,7 @@ class Watcher:
                     self.end = max(self.end, stated_end)
                     continue
                 self.end = max(self.end, segment.start + video.end)
-                if self.stopping or self.end >= self._limit:
+                if self.stopping() or self.end >= self._limit:
                     return
                 if (missing := stated_end - self.end) > _CUT_OFF:
                     video.damage = f"it is cut off, and its last {missing:.0f} s are missing"
@@ -169,7 +169,7 @@ class Watcher:
 
     def _footage(self, video: Video, start: float, speed: SpeedLog | None) -> Iterator[Moment]:
         for picture in video.pictures(self.rate, self.threads):
-            if self.stopping or start + picture.t > self._limit:
+            if self.stopping() or start + picture.t > self._limit:
                 return
             if start + picture.t > self._last:  # Segments may overlap.
                 yield self._see(picture, start + picture.t, speed.at(picture.t) if speed else None)
@@ -190,7 +190,7 @@ class Watcher:
 
     def _camera(self, camera: Camera) -> Iterator[Moment]:
         interval, due, opened = 1 / self.rate, time.monotonic(), time.monotonic()
-        while not self.stopping and time.monotonic() - opened < self._limit:
+        while not self.stopping() and time.monotonic() - opened < self._limit:
             time.sleep(min(0.25, max(0.0, due - time.monotonic())))
             if time.monotonic() < due:
                 continue

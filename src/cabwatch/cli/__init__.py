@@ -3,9 +3,11 @@
 import logging
 import os
 import sys
+from pathlib import Path
 
 import typer
 
+from cabwatch import launch
 from cabwatch.cli import (
     adapt,
     augment,
@@ -44,7 +46,7 @@ for command in (
     study.study,
     bench.bench,
 ):
-    app.command()(command)
+    app.command(cls=watch.Command if command is watch.watch else None)(command)
 
 
 class _Remarks(logging.Handler):
@@ -60,7 +62,9 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("cabwatch")
     log.addHandler(_Remarks())
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.ERROR if launch.rank() else logging.INFO)
+    if launch.rank():  # The first process speaks for all.
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     log.propagate = False
     try:
         app(prog_name="cabwatch")

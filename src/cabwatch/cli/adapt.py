@@ -19,6 +19,7 @@ def adapt(
     stream: options.Stream = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     force: options.ReplaceModel = False,
 ) -> None:
     """Fit a model to a new driver or cab, from a few labelled frames."""
@@ -32,6 +33,7 @@ def adapt(
         stream=stream,
         seed=seed,
         threads=threads,
+        device=device,
         force=force,
     )
     print_saved(adapted)

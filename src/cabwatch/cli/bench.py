@@ -15,9 +15,10 @@ def bench(
     threads: Annotated[int, Option(min=1, help="Cores to use.")] = 1,
     as_json: options.Json = False,
     fast: options.Fast = False,
+    device: options.Device = "cpu",
 ) -> None:
     """Time each stage from encoded frame to label."""
-    timings = cabwatch.bench(cabwatch.load(model, threads, fast), source, frames)
+    timings = cabwatch.bench(cabwatch.load(model, threads, fast, device=device), source, frames)
     if as_json:
         print_json(timings)
         return

@@ -22,6 +22,7 @@ def distill(
     backbone: options.Backbone = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     force: options.ReplaceModel = False,
 ) -> None:
     """Make a fast model from a slow one and unlabelled footage. Run it again to resume."""
@@ -38,6 +39,7 @@ def distill(
         backbone=backbone,
         seed=seed,
         threads=threads,
+        device=device,
         force=force,
     )
     print_saved(student)

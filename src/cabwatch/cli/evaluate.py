@@ -29,6 +29,7 @@ def evaluate(
     ] = None,
     view: Annotated[str | None, Option(help="SynDD's camera. [default: the model's]")] = None,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     alerts: options.Alerts = None,
     rate: options.Rate = None,
     region: options.Region = None,
@@ -39,7 +40,7 @@ def evaluate(
     from cabwatch.data.spans import find_spans
     from cabwatch.data.syndd.annotations import find_syndd
 
-    loaded = cabwatch.load(model, threads, fast, alerts)
+    loaded = cabwatch.load(model, threads, fast, alerts, device)
     if challenge:
         if drivers or out:
             raise BadParameter("--challenge takes no --drivers or --out.")

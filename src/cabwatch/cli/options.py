@@ -21,6 +21,7 @@ Explain = Annotated[
 ]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all]")]
 
+Device = Annotated[str, Option(metavar="NAME", help="cpu, cuda or cuda:NUMBER.")]
 Alerts = Annotated[Path | None, Option("--settings", help="A TOML file of alerts and behaviours.")]
 Rate = Annotated[
     float | None,

@@ -19,10 +19,11 @@ def predict(
     explain: options.Explain = False,
     settings: options.Alerts = None,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
 ) -> None:
     """Name the behaviour in each image."""
     failed = False
-    loaded = cabwatch.load(model, threads, fast, settings)
+    loaded = cabwatch.load(model, threads, fast, settings, device)
     for result in cabwatch.predict(loaded, paths, out, explain=explain):
         file, seen, scene = str(result.file), result.prediction, result.scene
         failed |= seen is None

@@ -19,13 +19,14 @@ def sample(
     stream: options.Stream = None,
     include: options.Include = None,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     force: Annotated[bool, Option("--force", help="Replace the sample at --out.")] = False,
 ) -> None:
     """Pick frames worth labelling, sorted by the model's guess."""
     counts = cabwatch.sample(
         footage,
         out,
-        cabwatch.load(model, threads, settings=settings),
+        cabwatch.load(model, threads, settings=settings, device=device),
         count=count,
         max_frames=max_frames,
         region=region,

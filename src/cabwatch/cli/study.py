@@ -25,6 +25,7 @@ def study(
     view: options.View = None,
     rate: options.SpanRate = None,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
 ) -> None:
     """Run a paper's experiments, or compare every method. Run it again to resume."""
     findings = cabwatch.study(
@@ -37,5 +38,6 @@ def study(
         view=view,
         rate=rate,
         threads=threads,
+        device=device,
     )
     print(f"{findings.title}: {findings.report}")

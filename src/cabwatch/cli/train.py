@@ -43,6 +43,7 @@ def train(
     stream: options.Stream = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    device: options.Device = "cpu",
     force: options.ReplaceModel = False,
 ) -> None:
     """Train a model on labelled frames. Run it again to resume."""
@@ -68,6 +69,7 @@ def train(
         stream=stream,
         seed=seed,
         threads=threads,
+        device=device,
         force=force,
     )
     print_saved(model)

@@ -15,7 +15,7 @@ from cabwatch.media.resizing import Pixels, shrink
 from cabwatch.media.video import Picture, UnreadableVideo, Video
 from cabwatch.media.view import Region, RegionLike
 from cabwatch.progress import progress
-from cabwatch.storage import find_files
+from cabwatch.storage import find_files, whole
 
 UNLABELLED = ""
 _WIDTH = 960
@@ -62,8 +62,8 @@ class Cutter:
     def _write(self, source: Path, name: str, pixels: Pixels) -> Path:
         # Cards reuse names, so each file's frames have a folder, named by its content.
         path = self.folder / cards.sample_digest(source).hex()[:16] / f"{name[-200:]}.jpg"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(images.encode_jpeg(pixels, 92))
+        with whole(path) as draft:  # Another process of the same job may be reading it.
+            draft.write_bytes(images.encode_jpeg(pixels, 92))
         return path
 
 

@@ -28,7 +28,7 @@ _COLUMNS = {
 
 
 def open_list(path: Path) -> Table:
-    return read_table(path, _COLUMNS, required=("file", "label"))
+    return read_table(path, _COLUMNS, ("file", "label"))
 
 
 def read_list(path: Path, codes: Mapping[str, str] | None = None) -> Dataset:

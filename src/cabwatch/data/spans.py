@@ -66,7 +66,7 @@ class Annotations:
 
 
 def open_spans(path: Path) -> tables.Table:
-    return tables.read_table(path, _COLUMNS, required=("video", "start", "end", "label"))
+    return tables.read_table(path, _COLUMNS, ("video", "start", "end", "label"))
 
 
 def find_spans(path: Path) -> Path | None:

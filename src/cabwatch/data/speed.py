@@ -9,9 +9,14 @@ from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
-from dateutil import parser as dates
-
-from cabwatch.data.tables import MissingColumns, is_blank, parse_number, parse_seconds, read_table
+from cabwatch.data.tables import (
+    MissingColumns,
+    is_blank,
+    parse_clock,
+    parse_number,
+    parse_seconds,
+    read_table,
+)
 from cabwatch.errors import InputError
 from cabwatch.storage import read_text
 
@@ -52,17 +57,21 @@ class SpeedLog:
         return before if age <= 1 else None
 
 
+def logs_beside(video: Path) -> list[Path]:
+    paths = map(video.with_suffix, (".csv", ".CSV", ".gpx", ".GPX", ".speed.csv"))
+    return [path for path in paths if path.is_file()]
+
+
 def find_speed_log(
     video: Path, duration: float | None, clock: float | None = None
 ) -> SpeedLog | None:
     """Read the log that has the video's name, if there is one."""
-    for suffix in (".csv", ".CSV", ".gpx", ".GPX", ".speed.csv"):
-        if (path := video.with_suffix(suffix)).is_file():
-            try:
-                return read_speed_log(path, duration, clock)
-            except MissingColumns:
-                if re.search("speed", read_text(path)[:2000], re.IGNORECASE):
-                    raise
+    for path in logs_beside(video):
+        try:
+            return read_speed_log(path, duration, clock)
+        except MissingColumns:
+            if re.search("speed", read_text(path)[:2000], re.IGNORECASE):
+                raise
     return None
 
 
@@ -86,7 +95,7 @@ def read_speed_log(path: Path, duration: float | None, clock: float | None = Non
 
 
 def _read_csv(path: Path) -> list[tuple[float, float | None]]:
-    table = read_table(path, _COLUMNS, required=("time", "speed"))
+    table = read_table(path, _COLUMNS, ("time", "speed"))
     heading = table.headings["speed"]
     tick = 0.001 if re.search(r"(?i)(?<![a-z])ms", table.headings["time"]) else 1.0
     samples = []
@@ -103,13 +112,7 @@ def _read_csv(path: Path) -> list[tuple[float, float | None]]:
 def _time(cell: str, tick: float) -> float:
     if not re.search(r"\d[-/.]\w+[-/.]\d|\d{4}.*:", cell):
         return parse_seconds(cell) * tick
-    try:
-        readings = {dates.parse(cell, dayfirst=first) for first in (False, cell[2] in "-/. ")}
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"{cell!r} is not a time") from error
-    if len(readings) > 1:
-        raise ValueError(f"the day and month in {cell!r} are ambiguous. Write YYYY-MM-DD")
-    return _seconds(readings.pop())
+    return _seconds(parse_clock(cell))
 
 
 def _speed(cell: str, unit: str | None, heading: str) -> float | None:

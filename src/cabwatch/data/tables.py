@@ -4,11 +4,15 @@ import csv
 import io
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
+
+from dateutil import parser as dates
 
 from cabwatch.errors import InputError
 from cabwatch.storage import read_text
@@ -34,9 +38,9 @@ class Table:
 
 
 def read_table(
-    path: Path, columns: Mapping[str, str], required: Sequence[str], ragged: bool = False
+    path: Path, columns: Mapping[str, str], *required: Sequence[str], ragged: bool = False
 ) -> Table:
-    """Read the columns whose headings match the given patterns.
+    """Read the columns whose headings match the patterns. It needs all of one `required` set.
 
     A heading is matched in lower case, with single spaces for punctuation. Where two match one
     column, the earlier alternative of the pattern wins. Only `ragged` rows may outrun the header.
@@ -46,7 +50,7 @@ def read_table(
         rows = _rows(path, text, separator)
         for _, cells in islice(rows, _ROWS_ABOVE_HEADER):
             found = _find_columns(cells, columns)
-            if all(name in found for name in required):
+            if any(found.keys() >= set(names) for names in required):
                 for name, (first, *others) in found.items():
                     if others:
                         clash = f"{cells[first]!r} and {cells[others[0]]!r}"
@@ -56,7 +60,8 @@ def read_table(
                 if ragged:
                     rows = ((line, own[: len(cells)]) for line, own in rows)
                 return Table(headings, _records(path, rows, cells, places))
-    raise MissingColumns(f"{path}: found no header row with the columns {', '.join(required)}.")
+    wanted = "; or ".join(map(", ".join, required))
+    raise MissingColumns(f"{path}: found no header row with the columns {wanted}.")
 
 
 def find_tables(path: Path, open_table: Callable[[Path], Table]) -> list[Path]:
@@ -94,6 +99,28 @@ def parse_seconds(cell: str) -> float:
     if not 0 < len(parts) <= 3 or cell.startswith("-") or any(not 0 <= p < 60 for p in parts[1:]):
         raise ValueError(f"{cell!r} is not a time. Write seconds, M:SS or H:MM:SS")
     return sum(part * 60**power for power, part in enumerate(reversed(parts)))
+
+
+def parse_clock(cell: str) -> datetime:
+    """A date, perhaps with a time and a zone. One that could be either of two days is refused."""
+    cell = unicodedata.normalize("NFKC", cell)
+    orders = (False, not re.match(r"\d{4}", cell))
+    # A part that is missing would be filled in from the default, so two defaults show it.
+    defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            readings = [
+                [dates.parse(cell, default=d, dayfirst=o) for d in defaults] for o in orders
+            ]
+        days = {one.date() for one in readings[0]}
+        readings[0][0].utcoffset()
+    except (ValueError, ArithmeticError):
+        days = set()
+    if len(days) != 1:
+        raise ValueError(f"{cell!r} is not a date and time. Write YYYY-MM-DD HH:MM:SS")
+    if readings[0] != readings[1]:
+        raise ValueError(f"the day and month in {cell!r} are ambiguous. Write YYYY-MM-DD")
+    return readings[0][0]
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

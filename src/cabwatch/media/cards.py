@@ -4,15 +4,17 @@ import fnmatch
 import hashlib
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from cabwatch.errors import InputError
 from cabwatch.media.video import UnreadableVideo, Video
-from cabwatch.progress import log
+from cabwatch.progress import log, track
 from cabwatch.storage import find_files
 
 SUFFIXES = frozenset(
@@ -46,6 +48,10 @@ class Segment:
     error: str | None = None
     start: float = 0.0
     """Seconds into its drive."""
+    digest: str = ""
+    """Its `sample_digest`, in hex."""
+    vehicle: str | None = None
+    driver: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,11 @@ class Drive:
     def duration(self) -> float:
         return max(segment.start + (segment.duration or 0) for segment in self.segments)
 
+    @property
+    def identity(self) -> str:
+        """By content, because cards reuse names."""
+        return hashlib.sha256(bytes.fromhex("".join(s.digest for s in self.segments))).hexdigest()
+
     def at(self, t: float) -> Segment:
         """The last segment to begin by `t`."""
         return self.segments[max(0, bisect_right(self.segments, t, key=lambda s: s.start) - 1)]
@@ -65,11 +76,23 @@ def find_drives(
     paths: Iterable[Path], include: Sequence[str] = (), stream: int | None = None
 ) -> list[Drive]:
     """Join the videos at and below `paths` into drives, in order."""
-    files = [file for path in paths for file in _videos_at(path, include)]
+    return join(find_segments(paths, include, stream))
+
+
+def find_segments(
+    paths: Iterable[Path], include: Sequence[str], stream: int | None, threads: int = 1
+) -> list[Segment]:
+    files = {file.resolve(): file for path in paths for file in _videos_at(path, include)}
+    with ThreadPoolExecutor(threads) as pool:
+        found = pool.map(lambda file: _probe(file, stream), files.values())
+        return _without_copies(list(track(found, "Finding drives", len(files))))
+
+
+def join(segments: Iterable[Segment]) -> list[Drive]:
     cameras = defaultdict(list)
-    for file in _without_copies(files):
-        cameras[_camera(file)].append(_probe(file, stream))
-    return [drive for segments in cameras.values() for drive in _join(segments)]
+    for segment in segments:
+        cameras[_camera(segment.path), segment.vehicle, segment.driver].append(segment)
+    return [drive for own in cameras.values() for drive in _join(own)]
 
 
 def included(files: Iterable[Path], folder: Path, include: Sequence[str]) -> list[Path]:
@@ -98,19 +121,18 @@ def _is_ours(file: Path) -> bool:
     return file.name.lower().endswith(OUR_SUFFIX)
 
 
-def _without_copies(files: Sequence[Path]) -> list[Path]:
-    """Only files of equal size are read. Of each set of copies, the best-named one is kept."""
-    files = list({file.resolve(): file for file in files}.values())
-    sizes = {file: file.stat().st_size if file.is_file() else 0 for file in files}
-    counts, copies = Counter(sizes.values()), set()
-    originals: dict[bytes, Path] = {}
-    for file in sorted(files, key=lambda f: (not _STAMP.search(f.stem), len(f.name), len(f.parts))):
-        if sizes[file] and counts[sizes[file]] > 1:
-            original = originals.setdefault(sample_digest(file), file)
-            if original != file:
-                log.info("%s is a copy of %s, and is counted once.", file, original)
-                copies.add(file)
-    return [file for file in files if file not in copies]
+def _without_copies(segments: Sequence[Segment]) -> list[Segment]:
+    """Of each set of copies, the best-named one is kept."""
+
+    def rank(segment: Segment) -> tuple[bool, int, int]:
+        file = segment.path
+        return not _STAMP.search(file.stem), len(file.name), len(file.parts)
+
+    originals: dict[str, Path] = {}
+    for one in sorted((segment for segment in segments if segment.digest), key=rank):
+        if (original := originals.setdefault(one.digest, one.path)) != one.path:
+            log.info("%s is a copy of %s, and is counted once.", one.path, original)
+    return [one for one in segments if originals.get(one.digest, one.path) == one.path]
 
 
 def sample_digest(file: Path) -> bytes:
@@ -136,13 +158,15 @@ def _camera(file: Path) -> tuple[Path, str]:
 
 
 def _probe(file: Path, stream: int | None) -> Segment:
-    named = _clock_in_name(file)
+    named, digest = _clock_in_name(file), ""
+    with suppress(OSError):  # Opening it says why.
+        digest = sample_digest(file).hex() if file.is_file() and file.stat().st_size else ""
     try:
         with Video.open(file, stream) as video:
             stated = _clock_in_header(video.container.metadata.get("creation_time", ""))
-            return Segment(file, video.duration, named or stated, video.origin)
+            return Segment(file, video.duration, named or stated, video.origin, digest=digest)
     except UnreadableVideo as error:
-        return Segment(file, clock=named, error=error.cause)
+        return Segment(file, clock=named, error=error.cause, digest=digest)
 
 
 def _clock_in_name(file: Path) -> float | None:

@@ -67,7 +67,8 @@ class Accurate(Network):
             # The frozen blocks have spread each patch's content to its neighbours, so the tuned
             # ones can learn from a random half of them, in half the time.
             patches = len(self.cells)
-            kept = torch.rand(len(tokens), patches).argsort()[:, : int(patches * KEPT_PATCHES)]
+            order = torch.rand(len(tokens), patches, device=tokens.device).argsort()
+            kept = order[:, : int(patches * KEPT_PATCHES)]
             chosen = tokens[:, prefix:].take_along_dim(kept[..., None], dim=1)
             tokens, cells = torch.cat([tokens[:, :prefix], chosen], dim=1), self.cells[kept]
         tokens = vit.norm(vit.blocks[FROZEN_BLOCKS:](tokens))

@@ -142,7 +142,7 @@ class Parts(Network):
 def train(job: Job, backbone: str) -> Trained:
     network = Parts(backbone, len(job.classes)).eval()
     frames = (*job.split.train, *job.split.validation)
-    patches = read_batches(network.patches, frames, SIZE, "Reading patches")
+    patches = read_batches(network, frames, SIZE, "Reading patches", network.patches)
     labels = class_numbers(frames, job.classes)
     logits = network.fit(patches, labels, len(job.split.validation), job.seed)
     return Trained(network, backbone, PROBE, {"default": logits})

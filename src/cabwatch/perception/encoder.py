@@ -3,11 +3,10 @@
 import hashlib
 import threading
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +14,7 @@ from cabwatch.cache import remembered
 from cabwatch.data.dataset import Frame
 from cabwatch.media.images import prepare
 from cabwatch.runtime.graph import INPUT, Outputs, open_session
+from cabwatch.training import devices
 from cabwatch.training.export import trace
 from cabwatch.training.network import (
     Normalise,
@@ -37,6 +37,7 @@ class Encoder(nn.Module):
         self.normalise = Normalise(self.backbone)
         self.size, self.int8 = input_size(self.backbone), int8
         self._lock = threading.Lock()
+        self._session = cache(lambda device: open_session(self.graph, 1, device=device))
         self.eval()
 
     def forward(self, frames: Tensor) -> tuple[Tensor, ...]:
@@ -53,7 +54,7 @@ class Encoder(nn.Module):
     def encode(self, pixels: np.ndarray) -> np.ndarray:
         """The features of one frame of the encoder's size, on one thread."""
         with self._lock:
-            session = self._session
+            session = self._session(devices.for_graphs())
         return np.asarray(session.run([FEATURES], {INPUT: pixels[None]})[0][0])
 
     @cached_property
@@ -65,10 +66,6 @@ class Encoder(nn.Module):
         from cabwatch.perception.quantising import quantise
 
         return quantise(graph, self.size)
-
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
-        return open_session(self.graph, 1)
 
     @cached_property
     def _key(self) -> str:
@@ -95,7 +92,7 @@ class DenseEncoder(Encoder):
 def weights_key(module: nn.Module, *more: object) -> str:
     digest = hashlib.sha256(repr(more).encode())
     for tensor in module.state_dict().values():
-        digest.update(tensor.numpy().tobytes())
+        digest.update(tensor.cpu().numpy().tobytes())
     return digest.hexdigest()[:24]
 
 

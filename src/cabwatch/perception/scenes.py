@@ -25,6 +25,7 @@ def open_reader(
     estimator: str | None = "mediapipe",
     detector: str | None = DETR,
     triplet_files: bool = False,
+    device: str = "cpu",
 ) -> tuple[SceneReader, SceneSettings, dict[str, Path]]:
     """With it come its settings and its files, which are what a model folder keeps of it."""
     kind: Any = estimator and ("mediapipe" if estimator.casefold() == "mediapipe" else "dwpose")
@@ -33,7 +34,7 @@ def open_reader(
     reader = SceneReader.open(settings, parts, threads)  # A missing extra is named before the wait.
     if detector:
         parts[DETECTOR] = _detector_file(detector, size)
-        reader = replace(reader, detector=Detector(parts[DETECTOR].read_bytes(), threads))
+        reader = replace(reader, detector=Detector(parts[DETECTOR].read_bytes(), threads, device))
     return reader, replace(settings, objects=bool(detector)), parts
 
 

@@ -1,10 +1,9 @@
-"""The report of one drive, and the index of several."""
+"""The report of one drive."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from cabwatch.monitor.events import Event, read_events
 from cabwatch.report import journal
@@ -29,6 +28,16 @@ class Recording:
     distracted: float
     unseen: float
     """Seconds."""
+    skipped: bool = False
+    """An earlier run finished it."""
+
+    @classmethod
+    def of(cls, folder: Path, summary: Summary, events: Sequence[Event]) -> "Recording":
+        distracted, unseen = (
+            sum(event.duration for event in events if event.kind == kind)
+            for kind in ("activity", "cannot_see")
+        )
+        return cls(folder, summary, sum(e.kind == "alert" for e in events), distracted, unseen)
 
     @property
     def report(self) -> Path:
@@ -43,13 +52,9 @@ def write_report(folder: Path, summary: Summary) -> Recording:
     """Make the page and the CSV from the folder's `events.jsonl`."""
     events = sorted(read_events(folder / journal.EVENTS), key=lambda event: event.start)
     lanes: dict[str, list[tuple[int, Event]]] = defaultdict(list)
-    seconds: Counter[str] = Counter()
     for number, event in enumerate(events, 1):
         lanes[event.kind].append((number, event))
-        seconds[event.kind] += event.duration  # type: ignore[assignment]
-    recording = Recording(
-        folder, summary, len(lanes["alert"]), seconds["activity"], seconds["cannot_see"]
-    )
+    recording = Recording.of(folder, summary, events)
     summary.write(folder)
     _write_table(events, folder / journal.TABLE)
     step = next((s for s in _TICK_STEPS if summary.duration / s <= 8), summary.duration / 8)
@@ -65,15 +70,6 @@ def write_report(folder: Path, summary: Summary) -> Recording:
         exists=lambda name: bool(name) and (folder / name).exists(),
     )
     return recording
-
-
-def write_index(folder: Path, recordings: Sequence[Recording]) -> Path:
-    return render(
-        "drives.html",
-        folder / PAGE,
-        recordings=recordings,
-        link=lambda recording: quote(f"{recording.folder.name}/{PAGE}", errors="replace"),
-    )
 
 
 def _write_table(events: Sequence[Event], path: Path) -> None:

@@ -5,9 +5,12 @@ import math
 import os
 from bisect import bisect_left
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from cabwatch.errors import InputError, Problem
 from cabwatch.media.cards import OUR_SUFFIX
@@ -27,8 +30,24 @@ PICTURES = "pictures"
 CLIPS = "clips"
 ANNOTATED = f"annotated{OUR_SUFFIX}"
 
+FILES = (EVENTS, TABLE, PAGE, PICTURES, CLIPS, ANNOTATED, SUMMARY)
 PICTURE_WIDTH = 400
 _KEPT_PICTURES = 64
+
+
+@dataclass(frozen=True)
+class Part:
+    """One video of a drive. It lasts until the next one starts."""
+
+    digest: str
+    """Of its content. Empty if there is none to read."""
+    start: float
+    clock: str | None = None
+    vehicle: str | None = None
+    driver: str | None = None
+    speed_log: str | None = None
+    """A digest of those beside it."""
+    failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +66,20 @@ class Summary:
     problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
     note: str | None = None
+    videos: tuple[Part, ...] = ()
+    began: str = ""
+    """When watching did, in UTC."""
+    recipe: str | None = None
+    """A digest of the model and the settings, written last of all: the drive is finished."""
+    extras: tuple[str, ...] = ()
+    """Which of clips, annotate and explain were asked for."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Summary":
+        try:
+            return _SUMMARIES.validate_python(json.loads(read_text(folder / SUMMARY)))
+        except (ValidationError, json.JSONDecodeError) as error:
+            raise InputError(f"{folder / SUMMARY}: it is damaged.") from error
 
     def write(self, folder: Path) -> None:
         with whole(folder / SUMMARY) as draft:
@@ -54,27 +87,27 @@ class Summary:
             draft.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
 
 
-def check_free(folder: Path, identity: str | None) -> None:
-    """Refuse to replace results that running again would not bring back."""
+_SUMMARIES = TypeAdapter(Summary)
+
+
+def is_free(folder: Path, identity: str | None) -> bool:
+    """Whether it holds only results that watching this footage would bring back."""
     if not any((folder / name).exists() for name in (EVENTS, TABLE, PAGE)):
-        return
-    try:
-        earlier = json.loads(read_text(folder / SUMMARY))
-        if (identity and earlier["identity"] == identity) or not (
-            earlier["frames"] or (folder / EVENTS).stat().st_size
-        ):
-            return
-    except (ValueError, KeyError, TypeError, OSError):
-        pass
-    raise InputError(f"{folder} holds other results. Choose another --out, or pass --force.")
+        return True
+    with suppress(InputError, OSError):
+        earlier = Summary.read(folder)
+        is_same = identity is not None and earlier.identity == identity
+        return is_same or not (earlier.frames or (folder / EVENTS).stat().st_size)
+    return False
 
 
 class Journal:
     def __init__(self, folder: Path, summary: Summary, width: int = PICTURE_WIDTH) -> None:
         self.folder, self._width = folder, width
-        if (folder / SUMMARY).exists():
-            _clear(folder)
+        used = (folder / SUMMARY).exists()
         summary.write(folder)
+        if used:
+            _clear(folder)
         self._lines = (folder / EVENTS).open("wb", buffering=0)
         self._count = 0
         self._recent: list[tuple[float, bytes]] = []
@@ -145,6 +178,7 @@ def _clear(folder: Path) -> None:
     """Remove an earlier run's files, and nothing that a person has put beside them."""
     numbered = "[0-9]" * 6
     for pattern in (
+        EVENTS,  # A worker that was given up for dead may still be writing to it.
         TABLE,
         PAGE,
         ANNOTATED,
@@ -152,4 +186,4 @@ def _clear(folder: Path) -> None:
         f"{CLIPS}/*{OUR_SUFFIX}",
     ):
         for file in folder.glob(pattern):
-            file.unlink()
+            file.unlink(missing_ok=True)

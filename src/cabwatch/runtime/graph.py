@@ -1,6 +1,7 @@
 """Running an ONNX graph."""
 
 import os
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,11 @@ import onnxruntime
 from cabwatch.errors import InputError
 
 INPUT = "frames"
+_CUDA = "CUDAExecutionProvider"
+_NO_GPU = (
+    "ONNX Runtime cannot use a GPU here. Check that `nvidia-smi` shows one, and run: pip uninstall "
+    'onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]". Or leave --device out.'
+)
 
 
 class Outputs(NamedTuple):
@@ -35,7 +41,18 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-def open_session(graph: bytes, threads: int, batch: int = 1) -> onnxruntime.InferenceSession:
+def check_device(device: str) -> None:
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise InputError(f"There is no device {device!r}. Choose cpu, cuda or cuda:NUMBER.")
+
+
+def runs_graphs(device: str) -> bool:
+    return device == "cpu" or _CUDA in onnxruntime.get_available_providers()
+
+
+def open_session(
+    graph: bytes, threads: int, batch: int = 1, device: str = "cpu"
+) -> onnxruntime.InferenceSession:
     """For batches of one size: knowing every shape lets the runtime do less copying.
 
     The graph comes as bytes, so it cannot name files outside itself.
@@ -47,12 +64,20 @@ def open_session(graph: bytes, threads: int, batch: int = 1) -> onnxruntime.Infe
     # A camera gives a few frames a second, and the threads would otherwise spin between them.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    if device == "cpu":
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    if runs_graphs(device):
+        onnxruntime.preload_dlls()
+        gpu = (_CUDA, {"device_id": int(device.partition(":")[2] or 0)})
+        session = onnxruntime.InferenceSession(graph, options, [gpu, "CPUExecutionProvider"])
+        if _CUDA in session.get_providers():  # Otherwise it has fallen back to the CPU.
+            return session
+    raise InputError(_NO_GPU)
 
 
 class Graph:
-    def __init__(self, graph: bytes, threads: int, batch: int = 1) -> None:
-        self._session = open_session(graph, threads, batch)
+    def __init__(self, graph: bytes, threads: int, batch: int = 1, device: str = "cpu") -> None:
+        self._session = open_session(graph, threads, batch, device)
 
     @property
     def shapes(self) -> tuple[list[int], int]:

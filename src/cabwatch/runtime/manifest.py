@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
@@ -117,6 +117,10 @@ class Manifest:
             raise ValueError("quiet must name only its classes")
         if "default" not in self.graphs:
             raise ValueError("there is no default graph")
+        for name in (*self.sha256, str(self.settings.get("backbone"))):
+            path = PureWindowsPath(name)  # Which knows both kinds of slash.
+            if path.anchor or ".." in path.parts or ":" in name or name.startswith("~"):
+                raise ValueError(f"{name} is a path outside its folder")
 
     @property
     def validation_meaning(self) -> str:

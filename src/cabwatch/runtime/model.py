@@ -17,7 +17,7 @@ from cabwatch.media.images import ImageLike, prepare
 from cabwatch.media.resizing import Pixels, Size, resize
 from cabwatch.runtime.familiarity import Familiarity
 from cabwatch.runtime.framing import Framing
-from cabwatch.runtime.graph import Graph, Outputs, thread_count
+from cabwatch.runtime.graph import Graph, Outputs, check_device, thread_count
 from cabwatch.runtime.manifest import (
     DETECTOR,
     DWPOSE,
@@ -38,15 +38,18 @@ if TYPE_CHECKING:
 
 # A graph of fewer bytes gains from batches, and loses by waking threads for one frame.
 _SMALL = 10_000_000
-_BATCH = 4
+_BATCH, _GPU_BATCH = 4, 16
 _CROP_ZOOM = 4
 
 
 class Model:
     """A `Recognizer`. One model may be used from several threads at once."""
 
-    def __init__(self, folder: Path, threads: int | None = None, fast: bool = False) -> None:
-        self.folder = folder
+    def __init__(
+        self, folder: Path, threads: int | None = None, fast: bool = False, device: str = "cpu"
+    ) -> None:
+        check_device(device)
+        self.folder, self.fast, self.device = folder, fast, device
         self.threads = thread_count(threads)
         self.manifest = manifest = Manifest.read(folder)
         self.classes = manifest.classes
@@ -72,12 +75,21 @@ class Model:
 
         graph = {one: self._read(graph_file(one)) for one in manifest.graphs}[name]
         self.is_small = len(graph) < _SMALL and not self.reader
-        self._small_graph = graph if self.is_small and not self.settings.crops else None
-        self.graph = Graph(graph, 1 if self.is_small else self.threads)
-        self.workers = self.threads if self.is_small else 1
+        one_core = self.is_small or device != "cpu"
+        self._batch = _BATCH if device == "cpu" else _GPU_BATCH
+        self._to_batch = graph if one_core and not (self.settings.crops or self.reader) else None
+        self.graph = Graph(graph, 1 if one_core else self.threads, device=device)
+        self.workers = self.threads if one_core else 1
         """How many frames to predict side by side, to use `threads` cores."""
         if self.graph.shapes != (list(self.settings.size), len(self.classes)):
             raise damaged(folder / MANIFEST, f"its size or classes do not fit {graph_file(name)}")
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with anything that changes its answers."""
+        manifest = self.manifest
+        parts = (manifest.sha256, self.classes, self.safe_class, self.quiet, manifest.scene)
+        return hashlib.sha256(repr((parts, self.settings)).encode()).hexdigest()[:24]
 
     def predict(self, frame: ImageLike) -> Prediction:
         """Classify a path, encoded bytes, a PIL image or an RGB array."""
@@ -107,8 +119,8 @@ class Model:
         """Classify frames that are already of the model's size, and give their saliency."""
         results: list[tuple[Prediction, np.ndarray]] = []
         while len(results) < len(frames):
-            batch = frames[len(results) : len(results) + _BATCH]
-            if len(batch) == _BATCH and self._batched:
+            batch = frames[len(results) : len(results) + self._batch]
+            if len(batch) == self._batch and self._batched:
                 outputs = self._batched(np.stack(batch))
                 results += zip(self.interpret(batch, outputs), outputs.saliency, strict=True)
             else:
@@ -142,7 +154,7 @@ class Model:
 
     @cached_property
     def _batched(self) -> Graph | None:
-        return Graph(self._small_graph, 1, _BATCH) if self._small_graph else None
+        return Graph(self._to_batch, 1, self._batch, self.device) if self._to_batch else None
 
     def _open_reader(self) -> "SceneReader | None":
         if not (settings := self.manifest.scene):
@@ -152,7 +164,8 @@ class Model:
         names = [DETECTOR] * settings.objects + [*DWPOSE] * (settings.pose == "dwpose")
         for name in names:
             self._read(name)
-        return SceneReader.open(settings, {n: self.folder / n for n in names}, self.threads)
+        parts = {name: self.folder / name for name in names}
+        return SceneReader.open(settings, parts, self.threads, self.device)
 
     def _read(self, name: str) -> bytes:
         path = self.folder / name

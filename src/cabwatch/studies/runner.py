@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from joblib import Parallel, delayed
 
 from cabwatch.data.dataset import Frame
@@ -25,6 +24,7 @@ from cabwatch.progress import log, track
 from cabwatch.storage import whole
 from cabwatch.studies.presets import Preset
 from cabwatch.studies.protocols import Fold
+from cabwatch.training import devices
 from cabwatch.training.job import Job, Trained
 from cabwatch.training.network import Network, pretrained
 
@@ -92,10 +92,10 @@ Entry = tuple[str, Contender, Mapping[str, Sequence[Fold]]]
 class Runner:
     """Keeps each result in `work`, under a name that changes with all that it rests on."""
 
-    def __init__(self, work: Path, preset: Preset, threads: int) -> None:
-        self.work, self.preset, self.threads = work, preset, threads
+    def __init__(self, work: Path, preset: Preset, threads: int, device: str = "cpu") -> None:
+        self.work, self.preset, self.threads, self._device = work, preset, threads, device
         self.has_weights = cache(_has_weights)
-        torch.set_num_threads(threads)
+        devices.use(device, threads)
 
     def run(self, entries: Iterable[Entry], classes: tuple[str, ...]) -> Results:
         trials = [
@@ -111,9 +111,9 @@ class Runner:
         if owed:
             log.info(f"{len(owed)} of {len(trials)} trainings are still to do.")
             # Small networks gain little from a second thread, and twice as much from a process.
-            workers = min(self.threads, len(owed), _MOST_WORKERS)
+            workers = min(self.threads, len(owed), 1 if devices.is_gpu() else _MOST_WORKERS)
             done = Parallel(workers, batch_size=1, return_as="generator_unordered")(
-                delayed(_compete)(*owed[path], classes, path, self.threads // workers)
+                delayed(_compete)(*owed[path], classes, path, self._device, self.threads // workers)
                 for path in owed
             )
             for _ in track(done, "Trainings", len(owed)):
@@ -137,8 +137,10 @@ class Runner:
         )
 
 
-def _compete(one: Contender, fold: Fold, classes: tuple[str, ...], to: Path, threads: int) -> None:
-    torch.set_num_threads(threads)
+def _compete(
+    one: Contender, fold: Fold, classes: tuple[str, ...], to: Path, device: str, threads: int
+) -> None:
+    devices.use(device, threads)
     (checkpoints := to.with_suffix(".checkpoints")).mkdir(exist_ok=True)
     _write(to, one.compete(fold, classes, checkpoints))
     shutil.rmtree(checkpoints)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cabwatch import launch
 from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset
 from cabwatch.data.reading import DataLike, read_dataset
@@ -29,6 +30,7 @@ def study(
     view: str | None = None,
     rate: float | None = None,
     threads: int | None = None,
+    device: str = "cpu",
 ) -> Findings:
     """Run a paper's experiments, and write their page and tables to `out`.
 
@@ -43,6 +45,8 @@ def study(
     preset = preset if seeds is None else replace(preset, seeds=seeds)
     if preset.seeds < 1:
         raise InputError("The number of seeds must be 1 or more.")
+    if launch.count() > 1:
+        raise InputError("A study starts its own processes. Run it without a launcher.")
     sources = list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
     if len(sources) != 1 and not (sources and name == "resvm"):
         raise InputError(f"The study `{name}` takes one data set, not {len(sources)}.")
@@ -60,7 +64,7 @@ def study(
         for source in sources
     ]
     work.mkdir(parents=True, exist_ok=True)
-    sections = module.run(Runner(work, preset, thread_count(threads)), datasets, safe_class)
+    sections = module.run(Runner(work, preset, thread_count(threads), device), datasets, safe_class)
     return write_study(module.TITLE, _notes(datasets, preset), sections, Path(out))
 
 

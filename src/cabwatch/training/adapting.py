@@ -39,10 +39,11 @@ def correct(network: Network, backbone: str, job: Job) -> Trained:
     features = torch.stack(
         [
             read_batches(
-                network.features,
+                network,
                 frames,
                 size := sizes[view % len(sizes)],
                 "Reading features",
+                network.features,
                 None if view < len(sizes) else lambda pixels: SAME_VIEW(pixels, size, random),
             )
             for view in range(correction.views)

@@ -1,20 +1,22 @@
 """Frames as batches of tensors."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from cabwatch.data.dataset import Frame
 from cabwatch.media.images import prepare
 from cabwatch.media.resizing import Pixels, Size
 from cabwatch.progress import progress
+from cabwatch.training import devices
 from cabwatch.training.augmentation import Augmentation, cut_mix, splice
 
-_BATCH = 8
+_BATCH, _GPU_BATCH = 8, 128
 _CACHE_BYTES = 800_000_000
 _SOURCE_HEIGHT = 240
 
@@ -87,20 +89,26 @@ def class_numbers(frames: Sequence[Frame], classes: Sequence[str]) -> Tensor:
 
 @torch.no_grad()
 def read_batches(
-    run: Callable[[Tensor], Tensor],
+    network: nn.Module,
     frames: Sequence[Frame],
     size: Size,
     title: str,
+    ask: Callable[[Tensor], Tensor] | None = None,
     vary: Callable[[Pixels], Pixels] | None = None,
 ) -> Tensor:
-    """What `run` gives for each frame, as inference sees it or after `vary`."""
-    results = torch.empty(0)
-    with progress(title, len(frames)) as advance:
-        for start in range(0, len(frames), _BATCH):
-            pixels = [prepare(frame.path, size) for frame in frames[start : start + _BATCH]]
+    """What the network, or `ask` of it, gives for each frame: as inference sees it, or varied."""
+    results, run = torch.empty(0), devices.across(ask or network)
+    batch = _GPU_BATCH if devices.is_gpu() else _BATCH
+    with (
+        devices.placed(network),
+        ThreadPoolExecutor(torch.get_num_threads()) as pool,
+        progress(title, len(frames)) as advance,
+    ):
+        for start in range(0, len(frames), batch):
+            pixels = list(pool.map(lambda f: prepare(f.path, size), frames[start : start + batch]))
             result = run(torch.from_numpy(np.stack(list(map(vary, pixels)) if vary else pixels)))
             if not start:
                 results = torch.empty(len(frames), *result.shape[1:])
-            results[start : start + _BATCH] = result
+            results[start : start + batch] = result
             advance(len(pixels))
     return results

@@ -1,15 +1,18 @@
 """Training a small network on cached features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cabwatch.training import devices
 from cabwatch.training.batches import class_numbers
+from cabwatch.training.feeding import Score
 from cabwatch.training.job import Job, Recipe
-from cabwatch.training.loop import Score, learn, refitting, score, with_epochs
+from cabwatch.training.loop import learn, refitting, score, with_epochs
 
 
 @dataclass(frozen=True)
@@ -21,22 +24,23 @@ class _Features:
     labels: Tensor
     training: int
     recipe: Recipe
+    quick = False
 
     def __len__(self) -> int:
         return self.training
 
-    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
-        logits, smoothing = (
-            network(*(one[batch] for one in self.inputs)),
-            self.recipe.label_smoothing,
-        )
-        return nn.functional.cross_entropy(logits, self.labels[batch], label_smoothing=smoothing)
+    def draw(self, batch: np.ndarray, random: np.random.Generator) -> list[Tensor]:
+        return [one[batch] for one in (*self.inputs, self.labels)]
+
+    def loss(self, network: Callable[..., Any], drawn: Any) -> Tensor:
+        (*inputs, labels), smoothing = drawn, self.recipe.label_smoothing
+        return nn.functional.cross_entropy(network(*inputs), labels, label_smoothing=smoothing)
 
     @torch.no_grad()
     def validate(self) -> Score | None:
         if self.training == len(self.labels):
             return None
-        logits = self.network(*(one[self.training :] for one in self.inputs))
+        logits = devices.across(self.network)(*(one[self.training :] for one in self.inputs))
         return score(logits, self.labels[self.training :], self.recipe)
 
 

@@ -4,16 +4,17 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
-import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import Tensor, nn
 
+from cabwatch import launch
 from cabwatch.errors import InputError
 from cabwatch.progress import log, progress
 from cabwatch.storage import whole
+from cabwatch.training import devices, processes
+from cabwatch.training.feeding import Course, Feed, Score
 from cabwatch.training.job import Recipe
 
 _CHECKPOINT_SECONDS = 30
@@ -22,30 +23,12 @@ _REFIT_RATE = 0.3
 _MAX_VALIDATIONS = 15
 
 
-class Score(NamedTuple):
-    loss: float
-    accuracy: float
-
-
-class Course(Protocol):
-    """What there is to learn from: frames, or cached features or latents."""
-
-    def __len__(self) -> int: ...
-
-    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
-        """`batch` is the numbers of some examples."""
-        ...
-
-    def validate(self) -> Score | None:
-        """None keeps the last epoch."""
-        ...
-
-
 def learn(
     title: str, network: nn.Module, course: Course, recipe: Recipe, seed: int, checkpoints: Path
 ) -> None:
     """Leave the weights that validate best in the network. Called again, it resumes."""
-    _Phase(title, network, course, recipe, seed, checkpoints).run()
+    with devices.placed(network):
+        _Phase(title, network, course, recipe, seed, checkpoints).run()
     network.eval()
 
 
@@ -94,36 +77,38 @@ class _Phase:
         checkpoints: Path,
     ) -> None:
         self.title, self.network, self.course, self.recipe = title, network, course, recipe
-        self.seed = [seed, len(course)]
+        self.feed = Feed(course, recipe.batch_size, seed)
         self.checkpoint = checkpoints / f"{title.lower()}.pt"
-        self.steps_an_epoch = math.ceil(len(course) / recipe.batch_size)
-        self.steps = recipe.epochs * self.steps_an_epoch
+        self.steps = recipe.epochs * self.feed.steps_an_epoch
         self.state = _State()
-        self.accelerator = Accelerator(cpu=True)
-        self.prepared, self.optimizer = self.accelerator.prepare(network, _adamw(network, recipe))
+        self.optimizer = _adamw(network, recipe)
+        self._resume()
+        self.forward = devices.across(processes.together(network), course.quick)
 
     def run(self) -> None:
-        self._resume()
         state, saved = self.state, time.monotonic()
         with progress(self.title, self.steps, state.step) as advance:
-            while state.step < self.steps and not state.stopped:
-                epoch, done = divmod(state.step, self.steps_an_epoch)
-                order = np.random.default_rng([*self.seed, 0, epoch]).permutation(len(self.course))
-                for batch in np.array_split(order, self.steps_an_epoch)[done:]:
-                    self._learn(batch)
-                    advance(1)
-                    if state.step % self.steps_an_epoch == 0:
-                        self._validate(epoch + 1)
-                    if time.monotonic() - saved > _CHECKPOINT_SECONDS:
-                        self._save()
-                        saved = time.monotonic()
+            for seed, drawn in self.feed.between(
+                state.step, state.step if state.stopped else self.steps
+            ):
+                self._learn(seed, drawn)
+                advance(1)
+                epoch, done = divmod(state.step, self.feed.steps_an_epoch)
+                if not done:
+                    self._validate(epoch)
+                if state.stopped:
+                    break
+                if time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                    self._save()
+                    saved = time.monotonic()
         self._save()
         if state.best_weights:
             self.network.load_state_dict(state.best_weights)
 
-    def _learn(self, batch: np.ndarray) -> None:
-        random = np.random.default_rng([*self.seed, 1, self.state.step])
-        torch.default_generator.manual_seed(int(random.integers(2**31)))
+    def _learn(self, seed: int, drawn: Any) -> None:
+        torch.default_generator.manual_seed(seed)
+        if devices.is_gpu():
+            torch.cuda.manual_seed(seed)
         rate = self.recipe.learning_rate
         if self.recipe.cycle:
             rate *= _cycle((self.state.step + 0.5) / self.steps)
@@ -131,12 +116,12 @@ class _Phase:
             group["lr"] = rate * group["scale"]
 
         self.network.train()
-        loss = self.course.loss(self.prepared, batch, random)
+        loss = self.course.loss(self.forward, drawn)
         if not loss.isfinite():
             raise InputError("Training diverged. Try another --seed or --backbone.")
-        self.accelerator.backward(loss)
+        loss.backward()
         if self.recipe.clip:
-            self.accelerator.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
+            nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.state.step += 1
@@ -149,18 +134,22 @@ class _Phase:
         if epoch <= after or (epochs - epoch) % every:
             return
         self.network.eval()
-        if (scored := self.course.validate()) is None:
+        if (scored := processes.once(self.course.validate)) is None:
             return
         loss, accuracy = scored
         log.info(f"Epoch {epoch} of {epochs}: validation accuracy {accuracy:.1%}, loss {loss:.3f}")
         if loss < state.best_loss:
             state.best_epoch, state.best_loss = epoch, loss
-            state.best_weights = {k: v.clone() for k, v in self.network.state_dict().items()}
+            state.best_weights = {
+                k: v.to("cpu", copy=True) for k, v in self.network.state_dict().items()
+            }
         elif epoch - state.best_epoch >= self.recipe.patience * every:
             log.info(f"Stopping early: nothing has bettered epoch {state.best_epoch}.")
             state.stopped = True
 
     def _save(self) -> None:
+        if launch.rank():
+            return
         parts = {"network": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
         with whole(self.checkpoint) as draft:
             torch.save(parts | {"state": vars(self.state)}, draft)
@@ -169,7 +158,7 @@ class _Phase:
         if not self.checkpoint.exists():
             return
         try:
-            saved = torch.load(self.checkpoint, weights_only=True)
+            saved = torch.load(self.checkpoint, "cpu", weights_only=True)
         except Exception as error:  # A damaged archive can fail in any of several layers.
             raise InputError(f"{self.checkpoint} is damaged. Delete it, and run again.") from error
         self.network.load_state_dict(saved["network"])

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from cabwatch.data.dataset import Frame
-from cabwatch.errors import InputError
+from cabwatch.errors import InputError, needs_weights
 from cabwatch.media.resizing import Size
 from cabwatch.runtime.manifest import GraphName, SceneSettings
 from cabwatch.storage import read_text
@@ -136,14 +136,8 @@ def input_size(backbone: Any, side: int | None = None) -> Size:
 def pretrained(name: str, weights: bool = True, **options: Any) -> Any:
     """A timm model by its name, its hub id, or a folder with `config.json` and its weights."""
     source = f"local-dir:{name}" if Path(name).is_dir() else name.removeprefix("timm/")
-    try:
+    with needs_weights(f"the backbone {name}"):
         return timm.create_model(source, pretrained=weights, **options)
-    except Exception as error:  # timm and the hub client raise many kinds, with no common base.
-        raise InputError(
-            f"Cannot load the backbone {name}: {str(error).strip().splitlines()[0]}\n"
-            "Check its name and the network, or download it from huggingface.co/timm elsewhere "
-            "and pass its folder as --backbone."
-        ) from error
 
 
 def transformer(name: str, size: Size, weights: bool = True) -> Any:

@@ -11,10 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from cabwatch import launch
 from cabwatch.data.dataset import Frame
 from cabwatch.progress import track
 from cabwatch.runtime.model import Model
 from cabwatch.storage import whole
+from cabwatch.training import processes
 from cabwatch.training.batches import Batches, Lesson
 from cabwatch.training.job import Job
 
@@ -32,21 +34,20 @@ def lessons(teacher: Model, job: Job, batches: Batches) -> list[Lesson]:
     ][: job.most_lessons]
     columns = [teacher.classes.index(name) for name in job.classes]
     starts = range(0, len(pairs), _CHUNK)
-    answers = [
-        _ask(
-            teacher, pairs[start : start + _CHUNK], batches, job.checkpoints / f"lessons{start}.npy"
-        )
-        for start in track(starts, "Asking the teacher", len(starts))
-    ]
+    kept = {start: job.checkpoints / f"lessons{start}.npy" for start in starts}
+    own = starts[launch.rank() :: launch.count()]
+    for start in track(own, "Asking the teacher", len(own)):
+        _ask(teacher, pairs[start : start + _CHUNK], batches, kept[start])
+    processes.wait_for_all()
+    answers = list(map(np.load, kept.values()))
     shares = (torch.from_numpy(np.concatenate(answers)[:, columns]).log() / _SOFTENING).softmax(1)
     return [Lesson(*pair, own) for pair, own in zip(pairs, shares.float(), strict=True)]
 
 
 def _ask(
     teacher: Model, pairs: Sequence[tuple[Frame, Frame, int]], batches: Batches, kept: Path
-) -> np.ndarray:
+) -> None:
     if not kept.exists():
         seen = [teacher.predict(batches.joined(*pair)) for pair in pairs]
         with whole(kept) as draft:
             np.save(draft, [list(one.probabilities.values()) for one in seen])
-    return np.load(kept)

@@ -1,16 +1,18 @@
 """Fine-tuning a network on augmented frames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from cabwatch.data.dataset import Frame
 from cabwatch.media.resizing import Size
 from cabwatch.training.batches import Batches, Lesson, read_batches
+from cabwatch.training.feeding import Score
 from cabwatch.training.job import Job, Recipe, Trained
-from cabwatch.training.loop import Score, learn, refitting, score, with_epochs
+from cabwatch.training.loop import learn, refitting, score, with_epochs
 from cabwatch.training.network import Network
 from cabwatch.training.teaching import lessons
 
@@ -39,6 +41,8 @@ def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
 class _Frames:
     """A `Course`."""
 
+    quick = False
+
     def __init__(
         self,
         network: Network,
@@ -62,7 +66,9 @@ class _Frames:
     def __len__(self) -> int:
         return len(self.frames)
 
-    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
+    def draw(
+        self, batch: np.ndarray, random: np.random.Generator
+    ) -> tuple[Tensor, Tensor, np.ndarray]:
         frames, augment = [self.frames[index] for index in batch], self.recipe.augmentation
         size = self.sizes[random.integers(len(self.sizes))]
         count = int(self.recipe.lessons * len(frames)) if self.lessons else 0
@@ -73,8 +79,12 @@ class _Frames:
             chosen = [self.lessons[n] for n in random.integers(len(self.lessons), size=count)]
             more, shares = self.batches.taught(chosen, size, augment, random)
             views, targets = torch.cat([views, more]), torch.cat([targets, shares])
-        smoothing = self.recipe.label_smoothing
-        return self.network.loss(network(views), targets, frames[count:], smoothing)
+        return views, targets, batch[count:]
+
+    def loss(self, network: Callable[..., Any], drawn: Any) -> Tensor:
+        views, targets, numbers = drawn
+        frames = [self.frames[number] for number in numbers]
+        return self.network.loss(network(views), targets, frames, self.recipe.label_smoothing)
 
     def validate(self) -> Score | None:
         if not self.validation:

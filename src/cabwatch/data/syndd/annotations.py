@@ -116,7 +116,7 @@ class _Reader:
 
 
 def _open(path: Path) -> tables.Table:
-    return tables.read_table(path, _COLUMNS, required=("file", "view", "start", "end", "label"))
+    return tables.read_table(path, _COLUMNS, ("file", "view", "start", "end", "label"))
 
 
 def _classes(table: tables.Table) -> tuple[str, ...]:

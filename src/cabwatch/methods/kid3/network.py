@@ -26,7 +26,7 @@ class GraphEncoder(nn.Module):
 
     def forward(self, triplets: Tensor) -> Tensor:
         """From (frames, triplets, 3), padded with zeros, to (frames, width)."""
-        numbers = torch.arange(1, self.nodes.num_embeddings)
+        numbers = torch.arange(1, self.nodes.num_embeddings, device=triplets.device)
         subjects, objects = ((triplets[..., end, None] == numbers).float() for end in (0, 2))
         degrees = (subjects + objects).sum(dim=1)[..., None]
         scale = (1 + degrees).rsqrt()  # Each node is also its own neighbour.
@@ -92,6 +92,6 @@ class Fusion(nn.Module):
             if not self.training:
                 seen = seen * self.trust
             elif branches:
-                seen = seen * (torch.rand(len(seen), 1) > _BLIND)
+                seen = seen * (torch.rand(len(seen), 1, device=seen.device) > _BLIND)
             branches.append(seen)
         return self.mlp(torch.cat(branches, dim=1))

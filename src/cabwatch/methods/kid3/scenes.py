@@ -13,6 +13,7 @@ from cabwatch.methods.settings import KiD3Settings
 from cabwatch.perception.scenes import open_reader
 from cabwatch.runtime.scene.clues import clues_of
 from cabwatch.runtime.scene.found import Scene, scene_size
+from cabwatch.training import devices
 
 
 class Scenes:
@@ -22,7 +23,9 @@ class Scenes:
         size = scene_size(read_image(train[0].path).shape)
         parts = (settings.estimator, settings.detector) if settings.looks else (None, None)
         from_files = settings.graph and settings.triplets == "files"
-        self._reader, reading, self.parts = open_reader(size, 1, *parts, from_files)
+        self._reader, reading, self.parts = open_reader(
+            size, 1, *parts, from_files, devices.for_graphs()
+        )
         words = {word for scene in self.read(train) for one in scene.triplets for word in one}
         self.settings = replace(reading, words=tuple(sorted(words)))
 

@@ -52,7 +52,7 @@ class Tuned(nn.Module):
         return self.network.features(frames), *self.network.outputs(frames)[1:]
 
     def embed(self, frames: Sequence[Frame]) -> Tensor:
-        return read_batches(self.network.features, frames, self.size, "Reading features")
+        return read_batches(self, frames, self.size, "Reading features", self.network.features)
 
 
 Vision = Frozen | Tuned

@@ -17,8 +17,8 @@ THRESHOLD = 0.5
 
 
 class Detector:
-    def __init__(self, graph: bytes, threads: int) -> None:
-        self._session = session = open_session(graph, threads)
+    def __init__(self, graph: bytes, threads: int, device: str = "cpu") -> None:
+        self._session = session = open_session(graph, threads, device=device)
         self._size = tuple(session.get_inputs()[0].shape[1:3])
         facts = session.get_modelmeta().custom_metadata_map
         self.key: str = facts[KEY]

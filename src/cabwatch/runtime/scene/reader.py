@@ -34,7 +34,7 @@ class SceneReader:
 
     @classmethod
     def open(
-        cls, settings: SceneSettings, parts: Mapping[str, Path], threads: int
+        cls, settings: SceneSettings, parts: Mapping[str, Path], threads: int, device: str = "cpu"
     ) -> "SceneReader":
         """`parts` has the files that `settings` need, by their names in a model folder."""
         estimator: PoseEstimator | None = None
@@ -42,7 +42,9 @@ class SceneReader:
             estimator = pose.DWPose(parts[DWPOSE[0]], parts[DWPOSE[1]], threads)
         elif settings.pose:
             estimator = pose.BlazePose()
-        detector = Detector(parts[DETECTOR].read_bytes(), threads) if settings.objects else None
+        detector = (
+            Detector(parts[DETECTOR].read_bytes(), threads, device) if settings.objects else None
+        )
         return cls(settings.size, detector, estimator, settings.triplet_files)
 
     def read(self, pixels: Pixels) -> Scene:

@@ -52,11 +52,15 @@ def _heads(network: CDira, frames: Sequence[Frame]) -> dict[str, np.ndarray]:
         heads = network.heads(pixels)
         return torch.column_stack([heads.need, heads.overall, heads.fused])
 
-    joined = read_batches(side_by_side, frames, network.size, "Reading the heads").numpy()
+    joined = read_batches(network, frames, network.size, "Reading the heads", side_by_side).numpy()
     overall, fused = np.split(joined[:, 1:], 2, axis=1)
     shown = np.sort(np.unique([frame.label for frame in frames], return_index=True)[1])
     saliency = read_batches(
-        lambda pixels: network.outputs(pixels)[3], [frames[n] for n in shown], network.size, ""
+        network,
+        [frames[n] for n in shown],
+        network.size,
+        "",
+        lambda pixels: network.outputs(pixels)[3],
     )
     heads = {"need": joined[:, 0], "overall": overall, "fused": fused}
     return heads | {"shown": shown, "saliency": saliency.numpy()}

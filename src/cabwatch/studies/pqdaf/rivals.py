@@ -16,7 +16,7 @@ from cabwatch.methods.baseline import Baseline
 from cabwatch.methods.settings import BaselineSettings
 from cabwatch.studies.protocols import Fold
 from cabwatch.studies.runner import Contender
-from cabwatch.synthesis.pqdaf.conditions import quick_arithmetic
+from cabwatch.training.devices import quick_arithmetic
 from cabwatch.training.network import Network
 from cabwatch.training.tuning import fit
 
@@ -74,7 +74,7 @@ class Mixing(Baseline):
 
 
 def _blend(maps: Tensor, shares: Tensor) -> Tensor:
-    blended = torch.tensordot(shares.to(maps.dtype), maps, 1)
+    blended = torch.tensordot(shares.to(maps), maps, 1)
     return blended.contiguous(memory_format=torch.channels_last)
 
 

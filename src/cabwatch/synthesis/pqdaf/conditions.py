@@ -22,6 +22,7 @@ from cabwatch.perception.scenes import open_reader
 from cabwatch.progress import progress
 from cabwatch.runtime.scene.found import BONES, Skeleton, scene_size
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings
+from cabwatch.training import devices
 from cabwatch.training.network import Normalise, transformer
 
 _EDITION = 1
@@ -38,12 +39,6 @@ class Encoded(NamedTuple):
     """(frames, tokens, width)."""
 
 
-def quick_arithmetic() -> torch.autocast:
-    """bfloat16 where the processor has it, and is then over twice as fast."""
-    has = torch.cpu.get_capabilities()
-    return torch.autocast("cpu", enabled=bool(has.get("avx512_bf16") or has.get("amx_bf16")))
-
-
 class Conditions:
     def __init__(self, settings: GeneratorSettings, example: Path) -> None:
         self.size = settings.size
@@ -52,10 +47,11 @@ class Conditions:
         )[0]
         with needs_weights(settings.vae), warnings.catch_warnings(action="ignore"):
             vae: Any = AutoencoderKL.from_pretrained(settings.vae)
-        self._vae = vae.requires_grad_(False).eval().to(memory_format=torch.channels_last)
+        self._vae = vae.requires_grad_(False).eval()
+        self._vae.to(devices.current(), memory_format=torch.channels_last)
         rows, columns = (_PATCH * min(_MOST_PATCHES_ACROSS, side // 16) for side in self.size)
         self._dino, self._dino_size = (
-            transformer(settings.encoder, (rows, columns)).eval(),
+            transformer(settings.encoder, (rows, columns)).eval().to(devices.current()),
             (rows, columns),
         )
         self.token_width: int = self._dino.embed_dim
@@ -81,18 +77,16 @@ class Conditions:
         frames, small = (
             torch.from_numpy(resize(pixels, size))[None] for size in (self.size, self._dino_size)
         )
-        with quick_arithmetic():
-            latents = self._vae.encode(frames.permute(0, 3, 1, 2) / 127.5 - 1).latent_dist.mean
-            tokens = self._dino.forward_features(Normalise(self._dino)(small))
-        return Encoded(latents.float() * self._vae.config.scaling_factor, tokens.float())
+        squeeze = devices.across(lambda images: self._vae.encode(images).latent_dist.mean, True)
+        latents = squeeze(frames.permute(0, 3, 1, 2) / 127.5 - 1)
+        tokens = devices.across(self._dino.forward_features, True)(Normalise(self._dino)(small))
+        return Encoded(latents * self._vae.config.scaling_factor, tokens)
 
     @torch.no_grad()
     def decode(self, latent: Tensor) -> Pixels:
-        with quick_arithmetic():
-            image = self._vae.decode(latent[None] / self._vae.config.scaling_factor).sample[0]
-        return (
-            (127.5 * (image.float() + 1)).clamp(0, 255).byte().permute(1, 2, 0).contiguous().numpy()
-        )
+        paint = devices.across(lambda latents: self._vae.decode(latents).sample, True)
+        (image,) = paint(latent[None] / self._vae.config.scaling_factor)
+        return (127.5 * (image + 1)).clamp(0, 255).byte().permute(1, 2, 0).contiguous().numpy()
 
     @cached_property
     def _key(self) -> str:

@@ -20,6 +20,7 @@ from cabwatch.synthesis.pqdaf.conditions import Conditions
 from cabwatch.synthesis.pqdaf.learning import train_generator
 from cabwatch.synthesis.pqdaf.network import Generator
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings
+from cabwatch.training import processes
 
 RECORD, WEIGHTS = "generator.json", "weights.safetensors"
 
@@ -92,10 +93,14 @@ def _train(folder: Path, frames: Sequence[Frame], settings: GeneratorSettings, s
 
     unet = {name: value for name, value in generator.unet.config.items() if name[0] != "_"}
     record = Record(settings, drivers, len(skeletons), digest, unet, generator.schedule)
+    processes.once(lambda: _save(folder, record, generator, checkpoints))
+    return Studio(record, generator, conditions)
+
+
+def _save(folder: Path, record: Record, generator: Generator, checkpoints: Path) -> None:
     with whole(folder) as draft:
         draft.mkdir()
         weights = {name: tensor.contiguous() for name, tensor in generator.state_dict().items()}
         safetensors.torch.save_file(weights, draft / WEIGHTS)
         (draft / RECORD).write_bytes(_RECORDS.dump_json(record, indent=2))
     remove_work(checkpoints)
-    return Studio(record, generator, conditions)

@@ -1,18 +1,20 @@
 """Training the generator on pairs of frames of one driver."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from diffusers import DDPMScheduler
 from torch import Tensor, nn
 
+from cabwatch import launch
 from cabwatch.data.dataset import Frame
 from cabwatch.runtime.scene.found import Skeleton
-from cabwatch.synthesis.pqdaf.conditions import Conditions, pose_map, quick_arithmetic
+from cabwatch.synthesis.pqdaf.conditions import Conditions, pose_map
 from cabwatch.synthesis.pqdaf.network import Generator, Given
 from cabwatch.synthesis.pqdaf.poses import shaken
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings
@@ -35,8 +37,14 @@ def given_of(
 class _Pairs:
     """A `Course`. Each frame is a target, and its source is drawn from its driver's frames."""
 
+    quick = True
+
     def __init__(
-        self, generator: Generator, conditions: Conditions, skeletons: Mapping[Frame, Skeleton], shake: bool
+        self,
+        generator: Generator,
+        conditions: Conditions,
+        skeletons: Mapping[Frame, Skeleton],
+        shake: bool,
     ) -> None:
         self._shake = shake
         self._conditions, self._skeletons, self._frames = conditions, skeletons, list(skeletons)
@@ -48,8 +56,8 @@ class _Pairs:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def loss(self, network: nn.Module, batch: np.ndarray, random: np.random.Generator) -> Tensor:
-        """Equation 1."""
+    def draw(self, batch: np.ndarray, random: np.random.Generator) -> tuple[Given, Tensor, Tensor]:
+        """The conditions, the clean canvas, and which conditions each pair keeps."""
         targets = [self._frames[number] for number in batch]
         others = [self._by_driver[target.driver] for target in targets]
         sources = [own[random.integers(len(own))] for own in others]
@@ -59,16 +67,18 @@ class _Pairs:
         poses = list(zip([self._skeletons[frame] for frame in sources], asked, strict=True))
         given = given_of(self._conditions, [frame.path for frame in sources], poses)
         wanted = self._conditions.encoded([frame.path for frame in targets]).latents
-        clean = torch.cat([given.source, wanted], dim=3)
+        cases = random.choice(4, len(batch), p=[*[_DROPPED] * 3, 1 - 3 * _DROPPED])
+        return given, torch.cat([given.source, wanted], dim=3), _KEPT[:, cases]
 
+    def loss(self, network: Callable[..., Any], drawn: Any) -> Tensor:
+        """Equation 1."""
+        given, clean, kept = drawn
         noising, noise = self._noising, torch.randn_like(clean)
         times = torch.randint(noising.config.num_train_timesteps, (len(clean),))
-        cases = random.choice(4, len(clean), p=[*[_DROPPED] * 3, 1 - 3 * _DROPPED])
-        with quick_arithmetic():
-            answer = network(noising.add_noise(clean, noise, times), times, given, _KEPT[:, cases])
+        answer = network(noising.add_noise(clean, noise, times), times, given, kept)
         if noising.config.prediction_type == "v_prediction":
             noise = noising.get_velocity(clean, noise, times)
-        return nn.functional.mse_loss(answer.float(), noise)
+        return nn.functional.mse_loss(answer, noise)
 
     def validate(self) -> None:
         return None
@@ -84,9 +94,12 @@ def train_generator(
     torch.manual_seed(seed)
     generator = Generator.start(settings, conditions.token_width)
     generator.to(memory_format=torch.channels_last)
-    conditions.prepare([frame.path for frame in skeletons])
+    conditions.prepare([frame.path for frame in skeletons][launch.rank() :: launch.count()])
     later = round(settings.shaken * settings.steps)
-    for title, steps, shake in (("Generator", settings.steps - later, False), ("Shaken", later, True)):
+    for title, steps, shake in (
+        ("Generator", settings.steps - later, False),
+        ("Shaken", later, True),
+    ):
         recipe = Recipe(
             epochs=ceil(steps / ceil(len(skeletons) / settings.batch_size)),
             learning_rate=settings.learning_rate,

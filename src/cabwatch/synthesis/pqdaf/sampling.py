@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from cabwatch.synthesis.pqdaf.conditions import quick_arithmetic
 from cabwatch.synthesis.pqdaf.network import Embedded, Generator, Given
 from cabwatch.synthesis.pqdaf.settings import Sampling
+from cabwatch.training import devices
 
 _GUIDANCE, _IMAGE_SHARE = 2.0, 0.5
 
@@ -35,16 +35,17 @@ def sample(generator: Generator, given: Given, sampling: Sampling, seeds: Sequen
     )
     weights, scheduler = mixture(sampling), generator.scheduler()
     scheduler.set_timesteps(sampling.denoising_steps)
-    with quick_arithmetic():
-        seen = generator.embed(given)
+    generator.to(devices.current())
+    seen = devices.across(generator.embed, quick=True)(given)
     branches = [
         seen.keeping(*torch.tensor(kept)[:, None].expand(2, len(seeds))) for kept in weights
     ]
     seen = Embedded(*map(torch.cat, zip(*branches, strict=True)))
     for time in scheduler.timesteps:
-        with quick_arithmetic():
-            answers = generator.denoise(canvas.repeat(len(weights), 1, 1, 1), time, seen)
-        each = answers.float().unflatten(0, (len(weights), -1))
+        noisy = canvas.repeat(len(weights), 1, 1, 1)
+        each = devices.across(generator.denoise, quick=True)(noisy, time, seen).unflatten(
+            0, (len(weights), -1)
+        )
         mixed = torch.tensordot(torch.tensor([*weights.values()]), each, 1)
         canvas = scheduler.step(mixed, time, canvas).prev_sample
     return canvas[..., columns:]

@@ -83,7 +83,7 @@ class Asked:
         return as_score(self.answer(image, label))
 
     def answer(self, image: Path, label: str) -> str:
-        from cabwatch.synthesis.pqdaf.conditions import quick_arithmetic
+        from cabwatch.training import devices
 
         prompt = PROMPTS.get(label, f"The driver's behaviour is: {label.replace('_', ' ')}.")
         content = [{"type": "image"}, {"type": "text", "text": QUERY.format(prompt)}]
@@ -92,8 +92,9 @@ class Asked:
         )
         picture = Image.fromarray(read_image(image))
         inputs = self._processor(text=chat, images=[picture], return_tensors="pt")
-        with quick_arithmetic():
-            tokens = self._model.generate(**inputs, max_new_tokens=_MOST_TOKENS, do_sample=False)
+        model, inputs = self._model.to(devices.current()), inputs.to(devices.current())
+        with devices.quick_arithmetic():
+            tokens = model.generate(**inputs, max_new_tokens=_MOST_TOKENS, do_sample=False)
         new = tokens[0, inputs["input_ids"].shape[1] :]
         return str(self._processor.decode(new, skip_special_tokens=True))
 
