@@ -1,4 +1,4 @@
-"""`watch` on a real video, beside plain decoding and an OpenCV loop; and its memory over time."""
+"""`watch` on a real video, beside plain decoding and an OpenCV loop."""
 
 import argparse
 import tempfile
@@ -9,25 +9,10 @@ from pathlib import Path
 
 import av
 import cv2
+from inputs import repeat
 from processes import measure
 
 import cabwatch
-
-
-def repeat(video: Path, seconds: float, to: Path) -> Path:
-    """The same packets again and again, with no new encoding."""
-    with av.open(str(video)) as source, av.open(str(to), "w") as target:
-        track = source.streams.video[0]
-        copy, shift = target.add_stream_from_template(track), 0
-        while shift * track.time_base < seconds:
-            source.seek(0)
-            for packet in source.demux(track):
-                if packet.size:
-                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                    packet.stream = copy
-                    target.mux(packet)
-            shift += track.duration
-    return to
 
 
 def decode(video: Path, threads: int) -> None:
@@ -67,25 +52,13 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("video", type=Path)
     options.add_argument("model", type=Path)
-    options.add_argument("--memory", type=float, nargs="+", metavar="MINUTES")
     options.add_argument(
         "--seconds", type=float, default=60, help="repeat the video to this length"
     )
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch, "out")
-        for minutes in arguments.memory or ():
-            long = repeat(arguments.video, 60 * minutes, Path(scratch, "long.mp4"))
-            seconds, peak = measure(
-                "watch", long, "--model", arguments.model, "--out", out, "--force"
-            )
-            print(f"{minutes:g} minutes: {seconds:.1f} s, {peak:.0f} MB")
-        if not arguments.memory:
-            race(
-                repeat(arguments.video, arguments.seconds, Path(scratch, "a.mp4")),
-                arguments.model,
-                out,
-            )
+        video = repeat(arguments.video, arguments.seconds, Path(scratch, "a.mp4"))
+        race(video, arguments.model, Path(scratch, "out"))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cabwatch.api.evaluating import evaluate as evaluate
     from cabwatch.api.loading import load as load
     from cabwatch.api.predicting import predict as predict
+    from cabwatch.api.referencing import reference as reference
     from cabwatch.api.sampling import sample as sample
     from cabwatch.api.scoring import evaluate_videos as evaluate_videos
     from cabwatch.api.training import train as train
@@ -72,6 +73,7 @@ _HOMES = {
     "read_dataset": "data.reading",
     "read_events": "monitor.events",
     "record": "fleet.recording",
+    "reference": "api.referencing",
     "sample": "api.sampling",
     "study": "studies.running",
     "train": "api.training",

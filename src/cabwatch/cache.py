@@ -7,11 +7,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from cabwatch.errors import InputError
 from cabwatch.progress import progress
-from cabwatch.storage import cache_folder
+from cabwatch.storage import cache_folder, whole
 
 _CHUNK = 32
+
+
+def kept_array(path: Path, find: Callable[[], ArrayLike]) -> np.ndarray:
+    """What `find` gives, from `path` if an earlier run of the same job got this far."""
+    if not path.exists():
+        with whole(path) as draft:
+            np.save(draft, find())
+    return np.asarray(np.load(path))
 
 
 def remembered(

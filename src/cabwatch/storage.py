@@ -84,6 +84,15 @@ def free_name(wanted: str, taken: set[str]) -> str:
     return name
 
 
+def is_vacant(out: Path) -> bool:
+    return not out.exists() or (out.is_dir() and not any(out.iterdir()))
+
+
+def check_empty(out: Path) -> None:
+    if not is_vacant(out):
+        raise InputError(f"{out} is not empty. Choose another --out.")
+
+
 def work_folder(out: Path) -> Path:
     """Where a job that makes `out` keeps what a rerun can use after a kill."""
     return out.resolve().with_name(f"{out.resolve().name}.checkpoints")

@@ -1,9 +1,11 @@
 import shutil
 
 import pytest
-from footage import film
+from footage import COLOURS, ColourReader, film, frames, near, told, write
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
-from cabwatch import InputError
+from cabwatch import InputError, watch
 from cabwatch.media.cards import find_drives
 
 
@@ -70,3 +72,24 @@ def test_include_picks_the_cab_camera(card):
     assert card(*names, include=["*_i.mp4"]) == [[(names[1], 0)]]
     with pytest.raises(InputError, match="no videos that match"):
         card(include=["*_X.mp4"])
+
+
+@settings(max_examples=12, phases=[Phase.generate])
+@given(
+    script=st.lists(
+        st.tuples(st.sampled_from([*COLOURS, "dark"]), st.sampled_from([2, 4, 7])),
+        min_size=3,
+        max_size=6,
+    ),
+    cuts=st.sets(st.integers(1, 20), min_size=1, max_size=4),
+)
+def test_events_do_not_depend_on_how_a_drive_is_cut_into_files(tmp_path_factory, script, cuts):
+    folder, drive = tmp_path_factory.mktemp("cut"), list(frames(script, fps=5))
+    starts = [0, *sorted(cut * 2 for cut in cuts if cut * 10 < len(drive))]
+    for start, end in zip(starts, [*starts[1:], 99], strict=True):
+        own = [(t - start, pixels) for t, pixels in drive[5 * start : 5 * end]]
+        write(folder / f"card/20270104_0800{start:02}.mp4", own, 5, metadata={"title": str(start)})
+    whole = list(watch(write(folder / "whole.mp4", drive, 5), ColourReader()))
+    pieces = list(watch(folder / "card", ColourReader()))
+    for kind in ("alert", "activity", "cannot_see"):
+        assert told(pieces, kind) == [near(*event, 0.01) for event in told(whole, kind)]

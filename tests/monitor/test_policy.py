@@ -12,11 +12,13 @@ CLASSES = ("safe", "radio", "text", "talk_passenger")
 RATES = pytest.mark.parametrize("fps", [5, 29.97, 60])
 
 
-def drive(fps, *script, speed=None, **settings):
+def drive(fps, *script, speed=None, waits=(), **settings):
     """Steps are a class, a reason not to see, or `gap`, each with its seconds."""
     policy, events = Policy(CLASSES, "safe", AlertSettings(**settings)), []
     length = sum(seconds for _, seconds in script)
     for t in (index / fps for index in range(int(length * fps))):
+        for moment in sorted(wait for wait in waits if max(0, t - 0.99 / fps) <= wait < t):
+            events += policy.wait(moment)
         if (what := showing(script, t)) != "gap":
             label, reason = (what, None) if what in CLASSES else ("safe", what)
             seen = Prediction.of({c: 0.97 if c == label else 0.01 for c in CLASSES}, reason)
@@ -148,3 +150,23 @@ def test_events_never_overlap_or_run_backwards(script, fps):
         assert all(first[1] <= second[0] for first, second in pairwise(spans))
     begun = {(event.kind, event.start) for event in events if event.ongoing}
     assert begun == {(e.kind, e.start) for e in events if e.kind != "activity" and not e.ongoing}
+
+
+# Whole seconds but for the 3 s of the long rule, so that no length is within a frame of a limit.
+CLEAR = st.tuples(st.sampled_from(["radio", "text", "dark"]), st.sampled_from([2, 4, 7, 13]))
+
+
+@given(steps=st.lists(CLEAR, min_size=1, max_size=5), fps=st.floats(5, 60))
+def test_events_do_not_depend_on_the_frame_rate(steps, fps):
+    script = [one for step in steps for one in (("safe", 5), step)] + [("safe", 5)]
+    found, finest = drive(fps, *script), drive(100, *script)
+    for kind in ("alert", "activity", "cannot_see"):
+        assert told(found, kind) == [near(*event, 0.45) for event in told(finest, kind)]
+
+
+@given(script=st.lists(STEPS, min_size=1, max_size=15), waits=st.lists(st.floats(0, 90)))
+def test_finished_events_do_not_depend_on_how_often_the_caller_waits(script, waits):
+    def finished(events):
+        return [event for event in events if not event.ongoing]
+
+    assert finished(drive(10, *script, waits=waits)) == finished(drive(10, *script))

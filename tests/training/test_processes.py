@@ -31,7 +31,7 @@ def test_two_processes_learn_what_one_does(tmp_path):
 
 
 def test_the_command_under_torchrun_speaks_once_and_saves_one_model(drawn, tmp_path):
-    method = ("--method", "baseline", "--backbone", "resnet18.a1_in1k", "--set", "size=64")
+    method = ("--method", "cdira", "--set=size=96", "--set=routing=never", "--set=domains=drivers")
     done = torchrun(
         "-m", "cabwatch", "train", drawn, "--out", tmp_path / "m", "--epochs", 2, *method
     )

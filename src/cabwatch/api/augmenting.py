@@ -24,7 +24,15 @@ from cabwatch.report.pages import PAGE, data_url, render
 from cabwatch.report.spreadsheets import write_csv
 from cabwatch.report.study import Picture
 from cabwatch.runtime.manifest import MANIFEST, ZERO_SHOT
-from cabwatch.storage import PathLike, folder_name, free_name, remove_work, whole, work_folder
+from cabwatch.storage import (
+    PathLike,
+    check_empty,
+    folder_name,
+    free_name,
+    remove_work,
+    whole,
+    work_folder,
+)
 from cabwatch.synthesis.pqdaf.scoring import Asked, Recognised, Scorer
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings, Sampling
 
@@ -88,8 +96,7 @@ def augment(
         raise InputError(
             f"The ratio must be over 0 and up to {_MOST_RATIO}, and the threshold from 0 to 1."
         )
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise InputError(f"{out} is not empty. Choose another --out.")
+    check_empty(out)
     with needs_extra("synthesis"):
         from cabwatch.synthesis.pqdaf.folder import open_studio
         from cabwatch.synthesis.pqdaf.harvest import Orders

@@ -49,28 +49,33 @@ def evaluate(
     dataset, left_out, split = _unseen(model, _in_model_terms(model, dataset), include_seen)
     warn_of(dataset.problems)
 
-    frames, predictions = dataset.frames, []
-    for result in track(predict(model, [f.path for f in frames]), "Predicting", len(frames)):
+    frames, cannot_see = dataset.frames, 0
+    probabilities = np.empty((len(frames), len(model.classes)))
+    results = track(predict(model, (f.path for f in frames)), "Predicting", len(frames))
+    for row, result in enumerate(results):
         if result.prediction is None:
             raise InputError(f"{result.file}: {result.error}")
-        predictions.append(result.prediction)
-    scores = score(
-        np.array([list(prediction.probabilities.values()) for prediction in predictions]),
-        np.array([model.classes.index(frame.label) for frame in frames]),
-        model.classes,
-        [frame.driver for frame in frames],
-    )
-    mistakes = [
-        Mistake(str(frame.path), frame.driver, frame.label, guess.label, guess.confidence)
-        for frame, guess in zip(frames, predictions, strict=True)
-        if guess.label != frame.label
-    ]
+        probabilities[row] = list(result.prediction.probabilities.values())
+        cannot_see += result.prediction.cannot_see is not None
+    labels = np.array([model.classes.index(frame.label) for frame in frames])
+    guesses, confidences = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    wrong = np.flatnonzero(guesses != labels)
+    worst = wrong[np.argsort(-confidences[wrong], kind="stable")[:_MISTAKES]].tolist()
     evaluation = Evaluation(
-        **vars(scores),
+        **vars(score(probabilities, labels, model.classes, [frame.driver for frame in frames])),
         split=split,
         left_out=left_out,
-        cannot_see=sum(prediction.cannot_see is not None for prediction in predictions),
-        mistakes=sorted(mistakes, key=lambda mistake: -mistake.confidence)[:_MISTAKES],
+        cannot_see=cannot_see,
+        mistakes=[
+            Mistake(
+                str(frames[n].path),
+                frames[n].driver,
+                frames[n].label,
+                model.classes[guesses[n]],
+                float(confidences[n]),
+            )
+            for n in worst
+        ],
         problems=dataset.problems,
     )
     if out is not None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from cabwatch.api.predicting import predict
 from cabwatch.api.waiting import announce
+from cabwatch.cache import kept_array
 from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.errors import InputError
@@ -18,7 +19,6 @@ from cabwatch.progress import log, track, warn_of
 from cabwatch.runtime.model import Model
 from cabwatch.runtime.recognizer import Prediction
 from cabwatch.runtime.visibility import ADVICE
-from cabwatch.storage import whole
 
 _CHUNK = 128
 _REASONS = (None, *ADVICE)
@@ -66,15 +66,14 @@ def _answers(model: Model, frames: Sequence[Frame], memory: Path) -> np.ndarray:
     digest = hashlib.sha256(model.key.encode())
     for frame in frames:
         digest.update(frame.path.read_bytes())
-    if not (path := memory / f"{digest.hexdigest()[:24]}.npy").exists():
-        rows = [
+    return kept_array(
+        memory / f"{digest.hexdigest()[:24]}.npy",
+        lambda: [
             [*seen.probabilities.values(), _REASONS.index(seen.cannot_see)]
             for folder, own in groupby((frame.path for frame in frames), lambda file: file.parent)
             for seen in _predict(model, list(own), folder.is_relative_to(memory))
-        ]
-        with whole(path) as draft:
-            np.save(draft, rows)
-    return np.load(path)
+        ],
+    )
 
 
 def _predict(model: Model, files: Sequence[Path], one_camera: bool) -> Iterator[Prediction]:

@@ -15,7 +15,7 @@ from cabwatch.report.model_card import CARD, write_model_card
 from cabwatch.runtime import manifest
 from cabwatch.runtime.graph import check_device, thread_count
 from cabwatch.runtime.model import Model
-from cabwatch.storage import PathLike, remove_work, whole, work_folder
+from cabwatch.storage import PathLike, is_vacant, remove_work, whole, work_folder
 from cabwatch.training.job import Job, Origin, Trained
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Workshop:
 
     def _check_out(self) -> None:
         out = self.out
-        if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        if is_vacant(out):
             return
         if not any((out / name).exists() for name in (manifest.MANIFEST, manifest.STATISTICS)):
             raise InputError(f"{out} exists, and is not a model folder. Choose another --out.")

@@ -18,7 +18,7 @@ from cabwatch.media.images import prepare
 from cabwatch.media.view import RegionLike
 from cabwatch.runtime.graph import thread_count
 from cabwatch.runtime.manifest import ZERO_SHOT
-from cabwatch.storage import PathLike, as_paths, folder_name, free_name, whole
+from cabwatch.storage import PathLike, as_paths, folder_name, free_name, is_vacant, whole
 
 MARKER = "SAMPLED.txt"
 _NOTE = (
@@ -84,7 +84,7 @@ def _write(out: Path, frames: Sequence[Frame], classes: Sequence[str]) -> None:
 
 
 def _check_out(out: Path, footage: Sequence[Path], force: bool) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+    if is_vacant(out):
         return
     if not (out / MARKER).exists() or any(
         p.resolve().is_relative_to(out.resolve()) for p in footage

@@ -17,6 +17,7 @@ from cabwatch.cli import (
     evaluate,
     inspect,
     predict,
+    reference,
     sample,
     study,
     train,
@@ -45,6 +46,7 @@ for command in (
     augment.augment,
     study.study,
     bench.bench,
+    reference.reference,
 ):
     app.command(cls=watch.Command if command is watch.watch else None)(command)
 

@@ -137,8 +137,8 @@ def _read_gpx(path: Path) -> list[tuple[float, float | None]]:
             (
                 _seconds(datetime.fromisoformat(when.strip())),
                 point.findtext(".//{*}speed"),
-                math.radians(float(point.attrib["lat"])),
-                math.radians(float(point.attrib["lon"])),
+                math.radians(parse_number(point.attrib["lat"].strip())),
+                math.radians(parse_number(point.attrib["lon"].strip())),
             )
             for point in ElementTree.fromstring(read_text(path).lstrip()).iterfind(".//{*}trkpt")
             if (when := point.findtext("{*}time"))

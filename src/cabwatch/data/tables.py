@@ -84,7 +84,7 @@ def parse_number(cell: str) -> float:
     cell = re.sub(r"(?<=\d)[\s'](?=\d{3})", "", unicodedata.normalize("NFKC", cell))
     if grouped := re.fullmatch(r"\d{1,3}(([.,])\d{3})+(?!\2)[.,]\d+", cell):
         cell = cell.replace(grouped[2], "")
-    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
+    if not re.fullmatch(r"[+-]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
         raise ValueError(f"{cell!r} is not a number")
     return float(cell.replace(",", "."))
 
@@ -93,8 +93,8 @@ def parse_seconds(cell: str) -> float:
     """A time in a video: `83.5`, `83.5 s`, `1:23.5` or `0:01:23.5`."""
     *larger, seconds = re.sub(r"\s*s(ec(onds?)?)?$", "", cell, flags=re.IGNORECASE).split(":")
     try:
-        parts = [*map(int, larger), parse_number(seconds)]
-    except ValueError:
+        parts = [*(float(int(part)) for part in larger), parse_number(seconds)]
+    except (ValueError, OverflowError):
         parts = []
     if not 0 < len(parts) <= 3 or cell.startswith("-") or any(not 0 <= p < 60 for p in parts[1:]):
         raise ValueError(f"{cell!r} is not a time. Write seconds, M:SS or H:MM:SS")

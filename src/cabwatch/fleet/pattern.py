@@ -34,11 +34,11 @@ class PathPattern:
                 expression += "".join(_WILDCARDS.get(one, re.escape(one)) for one in pieces)
                 if name is not None:
                     expression += self._field(name.strip().casefold(), style or "")
-        except ValueError as error:
+            self._expression = re.compile(rf"{expression}(?:/.*|\.\w+)?", re.IGNORECASE | re.DOTALL)
+        except (ValueError, re.error) as error:
             raise InputError(f"The pattern {text!r}: {error}. {_ADVICE}") from error
         if not self._formats:
             raise InputError(f"The pattern {text!r} names nothing. {_ADVICE}")
-        self._expression = re.compile(rf"{expression}(?:/.*|\.\w+)?", re.IGNORECASE | re.DOTALL)
 
     def describe(self, segment: Segment, path: str) -> Segment | None:
         """None if the path does not fit."""
@@ -47,7 +47,7 @@ class PathPattern:
         said = found.groupdict()
         try:
             clock = self._clock(said.get("date", ""), said.get("time", ""), segment.clock)
-        except ValueError:
+        except (ValueError, re.error):
             return None
         return replace(segment, vehicle=said.get("vehicle"), driver=said.get("driver"), clock=clock)
 

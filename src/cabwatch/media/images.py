@@ -21,6 +21,8 @@ SUFFIXES = frozenset(
 )
 MAX_PIXELS = 100_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF", "GIF", "PPM")
+_READ_WHOLE = 20_000_000
+"""Of a file of more bytes, the header is checked before the rest is read."""
 _TOO_LARGE = "the image is over the limit of 100 megapixels"
 
 # Our own limit, a little above Pillow's warning, is checked on every image.
@@ -46,6 +48,8 @@ def read_image(image: ImageLike, at_least: Size | None = None) -> Pixels:
     path = image if isinstance(image, str | os.PathLike) else None
     try:
         if isinstance(image, str | os.PathLike):
+            if Path(image).stat().st_size > _READ_WHOLE:
+                return _open(Path(image), at_least)
             return _decode(Path(image).read_bytes(), at_least)
         if isinstance(image, bytes | bytearray | memoryview):
             return _decode(bytes(image), at_least)
@@ -57,7 +61,7 @@ def read_image(image: ImageLike, at_least: Size | None = None) -> Pixels:
         raise UnreadableImage(_TOO_LARGE, path) from error
     except UnidentifiedImageError as error:
         raise UnreadableImage("not an image, or its header is damaged", path) from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, RuntimeError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
         raise UnreadableImage(cause, path) from error
     raise UnreadableImage(
@@ -88,7 +92,11 @@ def _decode(data: bytes, at_least: Size | None) -> Pixels:
                 )
         except (ValueError, KeyError):
             pass
-    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+    return _open(io.BytesIO(data), at_least)
+
+
+def _open(file: Path | io.BytesIO, at_least: Size | None) -> Pixels:
+    with Image.open(file, formats=_FORMATS) as image:
         _check_area(image.size)
         if at_least and image.format in {"JPEG", "MPO"}:
             sideways = image.getexif().get(0x0112) in {5, 6, 7, 8}

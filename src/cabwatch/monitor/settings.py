@@ -74,12 +74,13 @@ class AlertSettings:
         """The settings themselves, those in a TOML file, or for None the defaults."""
         if settings is None or isinstance(settings, AlertSettings):
             return settings or cls()
+        text = read_text(Path(settings))
         try:
-            return cls(**tomllib.loads(read_text(Path(settings))))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{settings}: not valid TOML. {error}.") from error
+            return cls(**tomllib.loads(text))
         except ValidationError as error:
             raise InputError(f"{settings}: {explain(error)}.") from error
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{settings}: not valid TOML. {error}.") from error
 
     @property
     def described(self) -> dict[str, BehaviourSettings]:

@@ -7,10 +7,11 @@ from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from cabwatch.errors import InputError, Problem
 from cabwatch.media.cards import OUR_SUFFIX
@@ -49,6 +50,10 @@ class Part:
     """A digest of those beside it."""
     failed: bool = False
 
+    def __post_init__(self) -> None:
+        if self.clock:
+            datetime.fromisoformat(self.clock)
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -78,7 +83,7 @@ class Summary:
     def read(cls, folder: Path) -> "Summary":
         try:
             return _SUMMARIES.validate_python(json.loads(read_text(folder / SUMMARY)))
-        except (ValidationError, json.JSONDecodeError) as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{folder / SUMMARY}: it is damaged.") from error
 
     def write(self, folder: Path) -> None:

@@ -29,7 +29,7 @@ def together(network: nn.Module) -> nn.Module:
     """The network, with its gradients averaged over the processes."""
     if launch.count() == 1:
         return network
-    return DistributedDataParallel(network, find_unused_parameters=True)
+    return DistributedDataParallel(network, static_graph=True)  # An ablation leaves heads unused.
 
 
 def own_share(batch: np.ndarray) -> np.ndarray:

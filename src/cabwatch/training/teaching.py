@@ -5,17 +5,13 @@ In a join of two frames, the label goes with whichever hand and head are left in
 network that already looks there can say which.
 """
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 import torch
 
 from cabwatch import launch
-from cabwatch.data.dataset import Frame
+from cabwatch.cache import kept_array
 from cabwatch.progress import track
 from cabwatch.runtime.model import Model
-from cabwatch.storage import whole
 from cabwatch.training import processes
 from cabwatch.training.batches import Batches, Lesson
 from cabwatch.training.job import Job
@@ -34,20 +30,16 @@ def lessons(teacher: Model, job: Job, batches: Batches) -> list[Lesson]:
     ][: job.most_lessons]
     columns = [teacher.classes.index(name) for name in job.classes]
     starts = range(0, len(pairs), _CHUNK)
-    kept = {start: job.checkpoints / f"lessons{start}.npy" for start in starts}
+
+    def ask(start: int) -> np.ndarray:
+        seen = (teacher.predict(batches.joined(*pair)) for pair in pairs[start : start + _CHUNK])
+        path = job.checkpoints / f"lessons{start}.npy"
+        return kept_array(path, lambda: [list(one.probabilities.values()) for one in seen])
+
     own = starts[launch.rank() :: launch.count()]
     for start in track(own, "Asking the teacher", len(own)):
-        _ask(teacher, pairs[start : start + _CHUNK], batches, kept[start])
+        ask(start)
     processes.wait_for_all()
-    answers = list(map(np.load, kept.values()))
+    answers = list(map(ask, starts))
     shares = (torch.from_numpy(np.concatenate(answers)[:, columns]).log() / _SOFTENING).softmax(1)
     return [Lesson(*pair, own) for pair, own in zip(pairs, shares.float(), strict=True)]
-
-
-def _ask(
-    teacher: Model, pairs: Sequence[tuple[Frame, Frame, int]], batches: Batches, kept: Path
-) -> None:
-    if not kept.exists():
-        seen = [teacher.predict(batches.joined(*pair)) for pair in pairs]
-        with whole(kept) as draft:
-            np.save(draft, [list(one.probabilities.values()) for one in seen])
