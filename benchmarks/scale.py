@@ -1,12 +1,14 @@
 """Each command and its Python form, on small and on large inputs: seconds, and peak memory.
 
-A command and its Python form run side by side, on a core each. The inputs are kept in WORK.
+Two run at a time, on a core each. The inputs are kept in WORK.
 """
 
 import argparse
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import inputs
@@ -27,7 +29,6 @@ JOBS = {
     "sample": ("video", "sample X --model M --out O", "cabwatch.sample(X, O, M)"),
     "distill": ("video", "distill M X --out O", "cabwatch.distill(M, X, O)"),
     "fleet": ("videos", "watch X --model M --out O", "cabwatch.record(X, M, O)"),
-    "fleet-again": ("videos", "watch X --model M --out O", "cabwatch.record(X, M, O)"),
 }
 UNTIL = {"train": "Training: ", "distill": "Training: "}
 """These would take hours, so they are stopped after 15 s of training."""
@@ -45,39 +46,36 @@ def make(kind: str, large: bool, arguments: argparse.Namespace) -> Path | None:
     return None if large else next(arguments.data.rglob("*.jpg"))
 
 
-def run(name: str, source: Path, large: bool, python: int, arguments: argparse.Namespace) -> str:
-    os.sched_setaffinity(0, [sorted(os.sched_getaffinity(0))[-python]])
-    out = arguments.work / "out" / f"{name.removesuffix('-again')}-{int(large)}-{python}"
+def run(name: str, size: str, form: str, source: Path, arguments: argparse.Namespace) -> None:
+    out = arguments.work / "out" / f"{name}-{size}-{form}"
     places = {"M": str(arguments.model), "X": str(source), "O": str(out)}
     _, command, code = JOBS[name]
     words = ["-m", "cabwatch", *(places.get(word, word) for word in command.split())]
-    if python:
+    if form == "Python":
         words = ["-c", f"{SETUP}\nM, X, O = {tuple(places.values())}\n{code}"]
-    return "{:.1f} s, {:.0f} MB".format(*measure_python(*words, until=UNTIL.get(name)))
+    for again in ("", ", again")[: 1 + (name == "fleet")]:
+        seconds, peak = measure_python(*words, until=UNTIL.get(name))
+        print(f"{name}{again}, {size}, {form}: {seconds:.1f} s, {peak:.0f} MB", flush=True)
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     for name in ("data", "video", "model", "work"):
         options.add_argument(name, type=Path)
-    options.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
-    options.add_argument(
-        "--sizes", nargs="+", choices=["small", "large"], default=["small", "large"]
-    )
+    options.add_argument("--only", default="", help="a regular expression, such as watch,.large")
     arguments = options.parse_args()
     shutil.rmtree(arguments.work / "out", ignore_errors=True)
-    for name in arguments.only:
-        for size in arguments.sizes:
-            if source := make(JOBS[name][0], size == "large", arguments):
-                with ThreadPoolExecutor(2) as pool:
-                    both = [
-                        pool.submit(run, name, source, size == "large", n, arguments)
-                        for n in (0, 1)
-                    ]
-                print(
-                    f"{name}, {size}: command {both[0].result()}; Python {both[1].result()}",
-                    flush=True,
-                )
+    cases = [
+        (name, size, form, source)
+        for size, form, name in product(("large", "small"), ("command", "Python"), JOBS)
+        if re.search(arguments.only, f"{name}, {size}, {form}")
+        and (source := make(JOBS[name][0], size == "large", arguments))
+    ]
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    with ThreadPoolExecutor(
+        len(cores), initializer=lambda: os.sched_setaffinity(0, [cores.pop()])
+    ) as pool:
+        list(pool.map(lambda case: run(*case, arguments), cases))
 
 
 if __name__ == "__main__":
