@@ -18,7 +18,7 @@ import cabwatch
 def decode(video: Path, threads: int) -> None:
     with av.open(str(video)) as container:
         track = container.streams.video[0]
-        track.thread_type, track.thread_count = "AUTO", threads
+        track.cctx.thread_type, track.cctx.thread_count = "AUTO", threads
         for _ in container.decode(track):
             pass
 

@@ -64,9 +64,9 @@ def write(path, timed, fps=10, rotation=0, first=0.0, tracks=1, metadata=None, *
             pixels = np.ascontiguousarray(np.rot90(upright, -rotation // 90))
             while len(streams) < tracks:
                 stream = container.add_stream("libx264", 30 if fps == "variable" else fps)
-                stream.height, stream.width = pixels.shape[:2]
-                stream.options = {"preset": "veryfast", "g": "20"}
-                stream.time_base = stream.codec_context.time_base = tick
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
+                stream.cctx.options = {"preset": "veryfast", "g": "20"}
+                stream.time_base = stream.cctx.time_base = tick
                 if rotation:
                     stream.set_display_rotation(rotation)
                 streams.append(stream)

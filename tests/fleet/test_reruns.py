@@ -128,6 +128,16 @@ def test_a_covered_lens_is_not_ranked_and_a_corrected_roster_needs_no_watching(w
     assert alerts(tmp_path / "out", "vehicle")["van4"] == 1
 
 
+def test_unreadable_files_are_reported_each_time_and_listed_once(colours, card, tmp_path):
+    for name, content in (("c.mp4", ""), ("d.mp4", ""), ("e.mp4", "no")):
+        (card / name).write_text(content)
+    for _ in range(2):
+        done = cabwatch.record(card, colours, tmp_path / "out", cabwatch.WatchSettings(threads=1))
+        assert sum(len(one.summary.problems) for one in done) == 3
+    ranks = {name: row["rank"] for name, row in ranking(tmp_path / "out", "drive").items()}
+    assert ranks == {"c": "", "d": "", "e": "", "a": "1", "b": "2"}
+
+
 def test_two_runs_cannot_share_a_folder(watch, card, tmp_path):
     with FileLock(tmp_path / "out/.lock"), pytest.raises(cabwatch.InputError, match="Another"):
         watch()

@@ -93,3 +93,9 @@ def test_events_do_not_depend_on_how_a_drive_is_cut_into_files(tmp_path_factory,
     pieces = list(watch(folder / "card", ColourReader()))
     for kind in ("alert", "activity", "cannot_see"):
         assert told(pieces, kind) == [near(*event, 0.01) for event in told(whole, kind)]
+
+
+def test_a_title_in_another_encoding_does_not_stop_a_video(tmp_path):
+    video = film(tmp_path / "a.mp4", [("phone_left", 2)], metadata={"title": "CAMERA"})
+    video.write_bytes(video.read_bytes().replace(b"CAMERA", b"CAM\xc9RA"))
+    assert [event.label for event in watch(video, ColourReader())] == ["phone_left"]

@@ -51,7 +51,6 @@ class Ledger:
             for folder, summary in sorted(self.summaries.items(), key=lambda item: item[1].began)
             if summary.complete and all((folder / name).exists() for name in (journal.EVENTS, PAGE))
             for number, part in enumerate(summary.videos)
-            if part.digest
         }
         owed = []
         parts: dict[Path, list[journal.Part]] = {}

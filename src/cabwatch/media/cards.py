@@ -129,10 +129,10 @@ def _without_copies(segments: Sequence[Segment]) -> list[Segment]:
         return not _STAMP.search(file.stem), len(file.name), len(file.parts)
 
     originals: dict[str, Path] = {}
-    for one in sorted((segment for segment in segments if segment.digest), key=rank):
+    for one in sorted(segments, key=rank):
         if (original := originals.setdefault(one.digest, one.path)) != one.path:
             log.info("%s is a copy of %s, and is counted once.", one.path, original)
-    return [one for one in segments if originals.get(one.digest, one.path) == one.path]
+    return [one for one in segments if originals[one.digest] == one.path]
 
 
 def sample_digest(file: Path) -> bytes:
@@ -158,9 +158,10 @@ def _camera(file: Path) -> tuple[Path, str]:
 
 
 def _probe(file: Path, stream: int | None) -> Segment:
-    named, digest = _clock_in_name(file), ""
-    with suppress(OSError):  # Opening it says why.
-        digest = sample_digest(file).hex() if file.is_file() and file.stat().st_size else ""
+    # A file with no content to read is known by its path. Opening it says what is wrong.
+    named, digest = _clock_in_name(file), hashlib.sha256(bytes(file.absolute())).hexdigest()
+    with suppress(OSError):
+        digest = sample_digest(file).hex() if file.is_file() and file.stat().st_size else digest
     try:
         with Video.open(file, stream) as video:
             stated = _clock_in_header(video.container.metadata.get("creation_time", ""))

@@ -14,7 +14,7 @@ _TICK = Fraction(1, 90_000)
 class VideoWriter:
     """H.264 that any browser plays. The first frame sets the size, and later ones are scaled."""
 
-    def __init__(self, path: Path, frame_rate: float | Fraction = 30, threads: int = 1) -> None:
+    def __init__(self, path: Path, frame_rate: float = 30, threads: int = 1) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._container = av.open(str(path.absolute()), "w")
         self._track = self._container.add_stream(
@@ -22,13 +22,15 @@ class VideoWriter:
             Fraction(frame_rate).limit_denominator(1001),
             {"preset": "veryfast", "crf": "21"},
         )
-        self._track.codec_context.time_base = self._track.time_base = _TICK
-        self._track.codec_context.thread_count = threads
+        self._track.cctx.time_base = self._track.time_base = _TICK
+        self._track.cctx.thread_count = threads
         self._last = -1
 
     def write(self, pixels: Pixels, t: float) -> None:
         if self._last < 0:
-            self._track.height, self._track.width = (max(2, n // 2 * 2) for n in pixels.shape[:2])
+            self._track.cctx.height, self._track.cctx.width = (
+                max(2, n // 2 * 2) for n in pixels.shape[:2]
+            )
         frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
         frame.time_base = _TICK
         frame.pts = self._last = max(self._last + 1, round(t / _TICK))

@@ -58,7 +58,7 @@ def _open(source: str) -> InputContainer:
             "tls_verify": "1",
         }
         timeouts = (_OPEN_TIMEOUT, _READ_TIMEOUT)
-        return av.open(source, options=options, timeout=timeouts, metadata_errors="replace")
+        return av.open(source, options=options, timeout=timeouts)
     if sys.platform == "linux":
         return av.open(f"/dev/video{source}" if source.isdecimal() else source, format="v4l2")
     if sys.platform == "darwin":

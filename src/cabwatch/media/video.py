@@ -5,7 +5,6 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
@@ -77,7 +76,7 @@ class Video:
     def open(cls, path: Path, stream: int | None = None) -> Self:
         try:
             # An absolute path, so that a name with a colon is not taken for a protocol.
-            container = av.open(str(path.absolute()), metadata_errors="replace")
+            container = av.open(str(path.absolute()))
         except (av.FFmpegError, OSError) as error:
             cause = f"not a video, or damaged ({error.strerror})."
             raise UnreadableVideo(path, cause if path.exists() else "no such file.") from error
@@ -105,30 +104,32 @@ class Video:
         return float((self.track.start_time or 0) * (self.track.time_base or 0))
 
     @property
-    def frame_rate(self) -> Fraction:
-        return self.track.guessed_rate or self.track.average_rate or Fraction(25)
+    def frame_rate(self) -> float:
+        return float(self.track.guessed_rate or self.track.average_rate or 25)
 
     def pictures(
         self, rate: float | None = None, threads: int = 1, start: float = 0.0
     ) -> Iterator[Picture]:
         """The first decoded frame of each 1 / `rate` seconds, or every frame, from `start`."""
-        self.track.thread_type, self.track.thread_count = "AUTO", threads
+        self.track.cctx.thread_type, self.track.cctx.thread_count = "AUTO", threads
         if start and self.track.time_base:
             # Transport streams seek to any packet, so leave room for a key frame to follow.
             room = 0 if self.container.format.name.startswith(("mov", "matroska", "avi")) else 10
             if start > room:
                 place = int((self.origin + start - room) / self.track.time_base)
                 self.container.seek(place, stream=self.track)
-        converter, interval = VideoReformatter(), 1 / float(self.frame_rate)
+        converter, interval = VideoReformatter(), 1 / self.frame_rate
         origin = self.origin if start else None
         last, last_slot = -interval, -1
         for frame in self._decode(rate):
             _check_size(self.name, frame.width, frame.height)
-            if frame.pts is None:  # A bare codec stream: its stated rate is all there is.
+            if (
+                stamp := frame.time
+            ) is None:  # A bare codec stream: its stated rate is all there is.
                 self.damage = (
                     f"it has no timestamps, so {1 / interval:g} frames a second is assumed"
                 )
-            stamp = frame.time if frame.pts is not None else (origin or 0) + last + interval
+                stamp = (origin or 0) + last + interval
             if origin is None or (last > 0 and stamp - origin < last - _CLOCK_RESET):
                 origin = stamp - last - interval
             if (t := stamp - origin) <= last:
@@ -144,7 +145,7 @@ class Video:
 
     def _decode(self, rate: float | None) -> Iterator[av.VideoFrame]:
         """Once a slot has a frame, its others are decoded only if later frames refer to them."""
-        decoder, origin = self.track.codec_context, self.origin
+        decoder, origin = self.track.cctx, self.origin
         claimed: deque[int] = deque(maxlen=64)
         try:
             for packet in self.container.demux(self.track):
@@ -174,16 +175,16 @@ def _choose_track(container: InputContainer, name: str, stream: int | None) -> V
     tracks = [
         track
         for track in container.streams.video
-        if track.codec_context and not track.disposition & av.stream.Disposition.attached_pic
+        if track.cctx and not track.disposition & av.stream.Disposition.attached_pic
     ]
     if not tracks:
         raise UnreadableVideo(name, "it has no video track that can be decoded.")
     if (stream is None and len(tracks) > 1) or not 0 <= (stream or 0) < len(tracks):
-        listed = "; ".join(f"{n} is {t.width} x {t.height}" for n, t in enumerate(tracks))
+        listed = "; ".join(f"{n} is {t.cctx.width} x {t.cctx.height}" for n, t in enumerate(tracks))
         cause = "it has several video tracks" if stream is None else f"it has no track {stream}"
         raise UnreadableVideo(name, f"{cause}. Pick the cab camera's with --stream: {listed}.")
     track = tracks[stream or 0]
-    _check_size(name, track.width, track.height)
+    _check_size(name, track.cctx.width, track.cctx.height)
     return track
 
 

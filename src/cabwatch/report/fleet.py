@@ -82,7 +82,9 @@ def write_fleet(out: Path, summaries: dict[Path, Summary]) -> None:
         problems=problems,
         recipes=len({one.recipe for one in summaries.values() if one.recipe}),
         unfinished={folder.name for folder, one in summaries.items() if not one.complete},
-        link=lambda name: quote(f"{name}/{PAGE}", errors="replace"),
+        link=lambda name: (
+            (out / name / PAGE).exists() and quote(f"{name}/{PAGE}", errors="replace")
+        ),
     )
 
 
@@ -90,11 +92,10 @@ def _shares(
     summary: Summary, events: Sequence[Event]
 ) -> Iterator[tuple[Part, float, float, list[Event]]]:
     """Each video's seconds, those not seen, and the events that start in it."""
-    parts = [p for p in summary.videos if not p.start or p.start < summary.duration] or [
-        Part("", 0)
-    ]
+    end = max([summary.duration, *(event.end for event in events)])  # A killed run states none.
+    parts = [one for one in summary.videos if not one.start or one.start < end] or [Part("", 0)]
     starts = [part.start for part in parts]
-    ends = [*starts[1:], summary.duration]
+    ends = [*starts[1:], end]
     own: list[list[Event]] = [[] for _ in parts]
     unseen = [0.0] * len(parts)
     for event in events:

@@ -41,7 +41,7 @@ class Part:
     """One video of a drive. It lasts until the next one starts."""
 
     digest: str
-    """Of its content. Empty if there is none to read."""
+    """Of its content."""
     start: float
     clock: str | None = None
     vehicle: str | None = None

@@ -1,10 +1,13 @@
 """A generator's folder: trained if it is not there, and otherwise opened."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import safetensors.torch
 import torch
 from diffusers import UNet2DConditionModel
@@ -19,10 +22,12 @@ from cabwatch.storage import read_text, remove_work, whole, work_folder
 from cabwatch.synthesis.pqdaf.conditions import Conditions
 from cabwatch.synthesis.pqdaf.learning import train_generator
 from cabwatch.synthesis.pqdaf.network import Generator
+from cabwatch.synthesis.pqdaf.poses import seat
 from cabwatch.synthesis.pqdaf.settings import GeneratorSettings
 from cabwatch.training import processes
 
 RECORD, WEIGHTS = "generator.json", "weights.safetensors"
+_FRAMES_A_SEAT = 100
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,19 @@ class Studio:
     record: Record
     generator: Generator
     conditions: Conditions
+    frames: Sequence[Frame]
+    """All that may be looked at, without their labels."""
+
+    @cached_property
+    def seats(self) -> dict[str | None, np.ndarray]:
+        """Each driver's. A few shots would not do: one that reaches behind moves the seat."""
+        seats: dict[str | None, np.ndarray] = {}
+        for driver in drivers_of(self.frames):
+            own = [frame.path for frame in self.frames if frame.driver == driver]
+            found = self.conditions.skeletons(own[:: math.ceil(len(own) / _FRAMES_A_SEAT)])
+            if any(found):
+                seats[driver] = seat(filter(None, found))
+        return seats
 
 
 _RECORDS = TypeAdapter(Record)
@@ -77,7 +95,9 @@ def open_studio(
         generator.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
     except (SafetensorError, RuntimeError) as error:
         raise InputError(f"{folder / WEIGHTS}: these are not its generator's weights.") from error
-    return Studio(record, generator.to(memory_format=torch.channels_last).eval(), conditions)
+    return Studio(
+        record, generator.to(memory_format=torch.channels_last).eval(), conditions, frames
+    )
 
 
 def _train(folder: Path, frames: Sequence[Frame], settings: GeneratorSettings, seed: int) -> Studio:
@@ -94,7 +114,7 @@ def _train(folder: Path, frames: Sequence[Frame], settings: GeneratorSettings, s
     unet = {name: value for name, value in generator.unet.config.items() if name[0] != "_"}
     record = Record(settings, drivers, len(skeletons), digest, unet, generator.schedule)
     processes.once(lambda: _save(folder, record, generator, checkpoints))
-    return Studio(record, generator, conditions)
+    return Studio(record, generator, conditions, frames)
 
 
 def _save(folder: Path, record: Record, generator: Generator, checkpoints: Path) -> None:

@@ -15,10 +15,11 @@ from cabwatch.errors import InputError
 from cabwatch.media.images import encode_jpeg, read_image
 from cabwatch.media.resizing import resize
 from cabwatch.progress import progress
-from cabwatch.runtime.scene.found import SIDES, Skeleton
+from cabwatch.runtime.scene.found import Skeleton
 from cabwatch.storage import whole
 from cabwatch.synthesis.pqdaf.folder import Studio
 from cabwatch.synthesis.pqdaf.learning import given_of
+from cabwatch.synthesis.pqdaf.poses import moved, seat
 from cabwatch.synthesis.pqdaf.sampling import sample
 from cabwatch.synthesis.pqdaf.scoring import Scorer
 from cabwatch.synthesis.pqdaf.settings import Sampling
@@ -79,12 +80,12 @@ class Orders:
         if len(self._sources) < 2:
             raise InputError("A pose was found in under two of the frames to generate from.")
         self.poses: dict[str, list[Frame]] = defaultdict(list)
-        necks: dict[str | None, list[tuple[float, ...]]] = defaultdict(list)
+        own: dict[str | None, list[Skeleton]] = defaultdict(list)
         for number in np.random.default_rng(seed).permutation(len(self._sources)):
             frame = self._sources[number]
             self.poses[frame.label].append(frame)
-            necks[frame.driver] += [self.skeletons[frame][f"{s}_shoulder"][:2] for s in SIDES]
-        self._seats = {driver: np.mean(own, axis=0) for driver, own in necks.items()}
+            own[frame.driver].append(self.skeletons[frame])
+        self._seats = {driver: seat(few) for driver, few in own.items()} | studio.seats
         made_of = Split(tuple(frames), (), (), "driver")
         self.folder = work / made_of.digest(studio.record.digest, sampling, seed)
 
@@ -96,12 +97,9 @@ class Orders:
         while source == pose:
             source = self._sources[random.integers(len(self._sources))]
         # Drivers sit in different parts of the frame, so the pose is moved to the source's seat.
-        across, down = (self._seats[source.driver] - self._seats[pose.driver]).tolist()
-        moved = {
-            n: k._replace(x=k.x + across, y=k.y + down) for n, k in self.skeletons[pose].items()
-        }
+        asked = moved(self.skeletons[pose], self._seats[pose.driver], self._seats[source.driver])
         path = self.folder / f"{kind}-{number}.jpg"
-        return Order(source, pose, moved, int(random.integers(2**31)), path)
+        return Order(source, pose, asked, int(random.integers(2**31)), path)
 
     def make(self, orders: Sequence[Order]) -> None:
         if not (orders := [one for one in orders if not one.path.exists()]):

@@ -1,10 +1,24 @@
 """Moving a skeleton: to another driver's seat, or at random."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from cabwatch.runtime.scene.found import KEYPOINTS, Keypoint, Skeleton
 
 _WAVES, _WAVE_NUMBER, _WAVE_HEIGHT = 3, 4.0, 0.025
+
+
+def seat(skeletons: Iterable[Skeleton]) -> np.ndarray:
+    """Where a driver's keypoints usually are: (keypoints, 2)."""
+    return np.asarray(np.median(list(map(_places, skeletons)), axis=0))
+
+
+def moved(skeleton: Skeleton, own: np.ndarray, other: np.ndarray) -> Skeleton:
+    """From its driver's `seat` to another's: shifted and scaled so that the two fit best."""
+    centre, new_centre = own.mean(axis=0), other.mean(axis=0)
+    scale = np.linalg.norm(other - new_centre) / max(float(np.linalg.norm(own - centre)), 1e-6)
+    return _at(skeleton, (_places(skeleton) - centre) * scale + new_centre)
 
 
 def shaken(skeleton: Skeleton, random: np.random.Generator) -> Skeleton:
