@@ -104,6 +104,8 @@ def parse_seconds(cell: str) -> float:
 def parse_clock(cell: str) -> datetime:
     """A date, perhaps with a time and a zone. One that could be either of two days is refused."""
     cell = unicodedata.normalize("NFKC", cell)
+    with suppress(ValueError):  # A speed log has thousands, and this is a hundred times as fast.
+        return datetime.fromisoformat(cell)
     orders = (False, not re.match(r"\d{4}", cell))
     # A part that is missing would be filled in from the default, so two defaults show it.
     defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))
