@@ -1,22 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock --editable
 LOCK := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" --quiet
 
-.PHONY: demo test browser lock
+.PHONY: demo test lint test-pose browser lock
 
 demo: .venv/train
 	$(BIN)/cabwatch demo
 
 test:
-	$(MAKE) --jobs 3 .venv/dev .venv-pose/ready browser
+	$(MAKE) --jobs 3 lint test-pose browser
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-pose: .venv-pose/ready
 	.venv-pose/bin/pytest tests/runtime/scene/test_pose.py
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # The pages are tested in Chromium. Where it cannot be installed, those tests are skipped.
 browser:
@@ -35,9 +39,9 @@ $(BIN)/python:
 	$(INSTALL) ".[train]"
 	touch $@
 
-.venv/dev: .venv/train
+.venv/dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) ".[synthesis,fleet,dev]"
-	touch $@
+	touch $@ .venv/train
 
 # MediaPipe holds numpy and protobuf at old versions, so the pose extra is tested apart.
 .venv-pose/ready: pyproject.toml requirements-pose.lock
