@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock --editable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 LOCK := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock" --quiet
+
+# Compiling every module takes minutes, so the tests compile those that they import, once.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint test-pose browser lock
 
@@ -40,7 +43,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) ".[synthesis,fleet,dev]"
+	$(INSTALL) ".[synthesis,fleet,dev]" --no-compile
 	touch $@ .venv/train
 
 # MediaPipe holds numpy and protobuf at old versions, so the pose extra is tested apart.
