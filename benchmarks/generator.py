@@ -86,11 +86,12 @@ def main() -> None:
                 for one, result in zip(made, found, strict=True)
                 if result
             ]
-            result, source = np.mean(gaps, axis=0)
+            (result, source), medians = np.mean(gaps, axis=0), np.median(gaps, axis=0).round(1)
             named = np.mean([right[one.order.path] for one in made])
             print(
                 f"  {name}: class named in {named:.0%}; pose found in {len(gaps) / len(made):.0%}, "
-                f"{result:.1f} from the asked one, against the source's {source:.1f}"
+                f"{result:.1f} from the asked one, against the source's {source:.1f}; "
+                f"medians {medians}"
             )
 
 
