@@ -65,7 +65,8 @@ def study(
     ]
     work.mkdir(parents=True, exist_ok=True)
     sections = module.run(Runner(work, preset, thread_count(threads), device), datasets, safe_class)
-    return write_study(module.TITLE, _notes(datasets, preset), sections, Path(out))
+    folds = preset.generators if name == "pqdaf" else preset.folds
+    return write_study(module.TITLE, _notes(datasets, preset, folds), sections, Path(out))
 
 
 def _checked(data: Dataset, threads: int | None) -> Dataset:
@@ -77,7 +78,7 @@ def _checked(data: Dataset, threads: int | None) -> Dataset:
     return replace(data, frames=tuple(replace(frame, part=None) for frame in data.frames))
 
 
-def _notes(datasets: Sequence[Dataset], preset: Preset) -> list[str]:
+def _notes(datasets: Sequence[Dataset], preset: Preset, folds: int) -> list[str]:
     sizes = [
         f"{data.name}: {len(data):,} frames, {len(data.classes)} classes, "
         f"{len(data.drivers) or 'unnamed'} drivers."
@@ -87,7 +88,7 @@ def _notes(datasets: Sequence[Dataset], preset: Preset) -> list[str]:
     return [
         f"{' '.join(sizes)} The preset is {preset.name}, with {seeds}.",
         "A split by frame is the papers' protocol: the same drivers are on both sides, which "
-        f"flatters a model. Unseen drivers is the mean of {preset.folds} folds of whole drivers, "
+        f"flatters a model. Unseen drivers is the mean of {folds} of 4 folds of whole drivers, "
         "and needs the ids of three or more. Choices are made on validation frames.",
         "Intervals are 95%, from resampling drivers. They leave out the luck of the seed, which "
         "can be two points on unseen drivers. A claim is not shown where its interval spans zero.",

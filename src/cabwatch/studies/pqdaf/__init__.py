@@ -43,9 +43,14 @@ def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> 
             splits[trial] += [supplier.fold(one, trial.ratio, trial.filtered) for one in own]
         harvests = [supplier.harvest(Draw(fold, 10, s), 1) for s in range(plan[GENERATED])]
         record = supplier.studio(fold).record
-        kept = sum(len(one.kept) for one in harvests) / sum(len(one.tried) for one in harvests)
+        kept = sum(len(one.kept) for one in harvests)
+        shares = {
+            "kept, of those tried": kept / sum(len(one.tried) for one in harvests),
+            "kept, of those wanted for 1:1": kept
+            / sum(sum(one.wanted.values()) for one in harvests),
+        }
         saw = {"frames it saw": record.frames, "drivers": len(record.drivers)}
-        made.append({"fold": fold.name, **saw, "kept": kept})
+        made.append({"fold": fold.name, **saw, **shares})
     entries = [(trial.key, _contender(trial, preset), {"": splits[trial]}) for trial in plan]
     results = _by_protocol(
         runner.run(entries, data.classes), {f.name: len(f.split.test) for f in folds}
