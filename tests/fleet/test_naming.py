@@ -86,6 +86,7 @@ def test_shifts_give_the_driver_by_the_clock(name):
         ("video,driver\nv1,ann\nv1,bo", "lines 2 and 3: they differ"),
         ("video,start\nv1/1.mp4,03/04/2027 08:00", "line 2: the day and month"),
         ("video,start\nv1/1.mp4,08:00", "line 2: '08:00' is not a date"),
+        ("video,start\nv1/1.mp4,27-01-14 08:00", "could be first or last"),
         ("video,driver\nv9,ann", "says nothing of the videos"),
         ("a,b\n1,2", "found no header row"),
     ],

@@ -48,12 +48,11 @@ class Cutter:
         return self._write(path, path.stem, shrink(region.crop(pixels), _WIDTH))
 
     def pictures(self, path: Path, start: float, end: float, rate: float) -> Iterator[Picture]:
-        if 1 / rate > _SEEK and end < math.inf:
-            for t in np.arange(start, end, 1 / rate).tolist():
-                with Video.open(path, self.stream) as video:
+        with Video.open(path, self.stream) as video:  # Once: a long file's index is slow to read.
+            if 1 / rate > _SEEK and end < math.inf:
+                for t in np.arange(start, end, 1 / rate).tolist():
                     yield from islice(video.pictures(None, self.threads, t), 1)
-        else:
-            with Video.open(path, self.stream) as video:
+            else:
                 yield from takewhile(lambda p: p.t < end, video.pictures(rate, self.threads, start))
 
     def _fractions(self, size: tuple[int, int]) -> Region:

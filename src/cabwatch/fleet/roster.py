@@ -165,6 +165,8 @@ def _has_day(cell: str) -> bool:
 
 def _seconds(cell: str) -> float:
     """As the clock on the wall had it, which is what cameras put in names."""
+    if re.match(r"\d\d-\d\d-\d\d\b", cell):
+        raise ValueError(f"the year in {cell!r} could be first or last. Write YYYY-MM-DD")
     return parse_clock(cell).replace(tzinfo=UTC).timestamp()
 
 

@@ -111,7 +111,8 @@ class Video:
         self, rate: float | None = None, threads: int = 1, start: float = 0.0
     ) -> Iterator[Picture]:
         """The first decoded frame of each 1 / `rate` seconds, or every frame, from `start`."""
-        self.track.cctx.thread_type, self.track.cctx.thread_count = "AUTO", threads
+        if not (decoder := self.track.cctx).is_open:
+            decoder.thread_type, decoder.thread_count = "AUTO", threads
         if start and self.track.time_base:
             # Transport streams seek to any packet, so leave room for a key frame to follow.
             room = 0 if self.container.format.name.startswith(("mov", "matroska", "avi")) else 10
