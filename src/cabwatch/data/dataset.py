@@ -122,4 +122,4 @@ def driver_key(driver: str) -> str:
     """What two spellings of a driver's id share. A spreadsheet turns `007` into `7` or `7.0`."""
     name = driver.strip().casefold()
     digits = name.removesuffix(".0")
-    return (digits.lstrip("0") or "0") if digits.isdecimal() else name
+    return str(int(digits)) if digits.isdecimal() and len(digits) < 100 else name
