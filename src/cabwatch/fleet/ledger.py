@@ -56,9 +56,12 @@ class Ledger:
         parts: dict[Path, list[journal.Part]] = {}
         for segment in segments:
             folder, number = newest.get(segment.digest, (None, 0))
-            if folder and _is_finished(self.summaries[folder], number, segment, recorder):
+            now = part_of(segment)
+            if folder and _is_finished(
+                self.summaries[folder], number, now, segment.error, recorder
+            ):
                 own = parts.setdefault(folder, list(self.summaries[folder].videos))
-                told = vars(part_of(segment))
+                told = vars(now)
                 names = ("vehicle", "driver", "clock") if renaming else ()
                 own[number] = replace(own[number], **{n: told[n] for n in names if told[n]})
             else:
@@ -98,15 +101,17 @@ def make_room(out: Path) -> None:
     log.info(f"The results that were in {out} are now in {home}.")
 
 
-def _is_finished(summary: Summary, number: int, segment: Segment, recorder: Recorder) -> bool:
+def _is_finished(
+    summary: Summary, number: int, now: journal.Part, error: str | None, recorder: Recorder
+) -> bool:
     part = summary.videos[number]
     same = recorder.recipe and summary.recipe == recorder.recipe
     # A video that failed is tried again, unless it will not even open.
     return bool(
         same
         and set(recorder.extras) <= set(summary.extras)
-        and part.speed_log == part_of(segment).speed_log
-        and (segment.error or not part.failed)
+        and part.speed_log == now.speed_log
+        and (error or not part.failed)
     )
 
 

@@ -124,9 +124,8 @@ class Video:
         last, last_slot = -interval, -1
         for frame in self._decode(rate):
             _check_size(self.name, frame.width, frame.height)
-            if (
-                stamp := frame.time
-            ) is None:  # A bare codec stream: its stated rate is all there is.
+            stamp = frame.time
+            if stamp is None:  # A bare codec stream: its stated rate is all there is.
                 self.damage = (
                     f"it has no timestamps, so {1 / interval:g} frames a second is assumed"
                 )

@@ -41,11 +41,10 @@ def sample(generator: Generator, given: Given, sampling: Sampling, seeds: Sequen
         seen.keeping(*torch.tensor(kept)[:, None].expand(2, len(seeds))) for kept in weights
     ]
     seen = Embedded(*map(torch.cat, zip(*branches, strict=True)))
+    denoise = devices.across(generator.denoise, quick=True)
     for time in scheduler.timesteps:
-        noisy = canvas.repeat(len(weights), 1, 1, 1)
-        each = devices.across(generator.denoise, quick=True)(noisy, time, seen).unflatten(
-            0, (len(weights), -1)
-        )
+        answers = denoise(canvas.repeat(len(weights), 1, 1, 1), time, seen)
+        each = answers.unflatten(0, (len(weights), -1))
         mixed = torch.tensordot(torch.tensor([*weights.values()]), each, 1)
         canvas = scheduler.step(mixed, time, canvas).prev_sample
     return canvas[..., columns:]
