@@ -32,6 +32,7 @@ from .training.adapt import adapt as adapt
 from .training.augment import augment as augment
 from .training.distill import distill as distill
 from .training.sample import sample as sample
+from .training.specialize import specialize as specialize
 from .training.train import train as train
 from .watching.settings import WatchSettings as WatchSettings
 from .watching.watcher import watch as watch

@@ -13,7 +13,7 @@ def adapt(
     data: options.DataOrSpans,
     out: Annotated[Path, Option(help="The model folder to make.")],
     drivers: Annotated[str, Option(metavar="A,B", help="Use only these drivers' frames.")] = "",
-    shots: Annotated[int, Option(min=1, help="Use at most this many frames a class.")] = 30,
+    shots: Annotated[int, Option(min=1, help="Use at most this many frames a class.")] = 100,
     settings: options.Alerts = None,
     region: options.Region = None,
     stream: options.Stream = None,

@@ -1,11 +1,12 @@
 """Results on standard output."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cabwatch.inference.lineage import BeforeAndAfter
     from cabwatch.signals.model import Model
 
 
@@ -19,7 +20,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print()
     for first, *others in lines:
         numbers = (cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True))
-        print(first.ljust(widths[0]), *numbers, sep="  ")
+        print("  ".join([first.ljust(widths[0]), *numbers]).rstrip())
 
 
 def percent(share: float | None) -> str:
@@ -31,3 +32,17 @@ def print_saved(model: Model) -> None:
     print(f"Saved {model.folder}: {manifest.method}, {manifest.parameters:,} parameters.")
     if accuracy is not None:
         print(f"{manifest.validation_meaning}: {accuracy:.1%}")
+    if parent := manifest.parent:
+        print_before_and_after(parent.by_class, "held-out frames")
+        if parent.warning:
+            print(f"\n{parent.warning}")
+
+
+def print_before_and_after(by_class: Mapping[str, BeforeAndAfter], counted: str) -> None:
+    print_table(
+        ("class", counted, "right before", "right after", ""),
+        (
+            (name, one.total, one.before, one.after, "worse" * one.is_worse)
+            for name, one in by_class.items()
+        ),
+    )

@@ -24,6 +24,8 @@ def sample(
     force: Annotated[bool, Option("--force", help="Replace the sample at --out.")] = False,
 ) -> None:
     """Pick frames worth labelling, sorted by the model's guess."""
+    from cabwatch.training.sample import NOTE
+
     counts = cabwatch.sample(
         footage,
         out,
@@ -37,5 +39,5 @@ def sample(
         force=force,
         mirror=mirror,
     )
-    print(f"{sum(counts.values()):,} frames are in {out}. Move those that are in the wrong folder.")
+    print(f"{sum(counts.values()):,} frames are in {out}. {NOTE}")
     print_table(("guess", "frames"), counts.items())

@@ -1,8 +1,8 @@
-"""Unlabelled footage, as still frames spread evenly over it."""
+"""Unlabelled footage, as still frames spread over it."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.errors import InputError, Problem
 from cabwatch.media import cards, images
-from cabwatch.media.drives import sample_digest
+from cabwatch.media.drives import Segment, sample_digest
 from cabwatch.media.resizing import Pixels, shrink
 from cabwatch.media.video import DecodedFrame, UnreadableVideo, Video
 from cabwatch.media.view import WHOLE_VIEW, Region, RegionLike
@@ -32,9 +32,6 @@ class FrameExtractor:
     region: RegionLike | None = None
     stream: int | None = None
     threads: int = 1
-
-    def video(self, path: Path, start: float, end: float, rate: float) -> Iterator[Path]:
-        return (self.keep(path, picture) for picture in self.pictures(path, start, end, rate))
 
     def keep(self, video: Path, picture: DecodedFrame) -> Path:
         pixels = picture.crop(self._fractions(picture.size), (0, _WIDTH))
@@ -71,26 +68,37 @@ class FrameExtractor:
         return path
 
 
+@dataclass(frozen=True)
+class Footage(Dataset):
+    times: Mapping[Path, tuple[Segment, float]] = field(default_factory=dict)
+    """For each frame of a video: that video, and the seconds into it."""
+    is_thinned: bool = False
+
+
 def read_footage(
     paths: Sequence[Path],
     extractor: FrameExtractor,
     rate: float,
     most: int,
     include: Sequence[str] = (),
-) -> Dataset:
-    """`rate` frames a second of the videos, and every image, thinned to about `most` in all."""
+    reserve: float = 0.0,
+) -> Footage:
+    """`rate` frames a second of the videos, and every image, thinned to about `most` in all.
+
+    The longest drives are thinned first, so a short recording among them keeps all its frames.
+    If anything must be thinned, the share `reserve` of `most` is left unused.
+    """
     if not (0 < rate < math.inf and most > 0):
         raise InputError("The rate and the number of frames must be above 0.")
     stills, videos = _find(paths, include)
-    segments = [
-        s for drive in cards.find_drives(videos, (), extractor.stream) for s in drive.watched
-    ]
-    offered = len(stills) + rate * sum(segment.duration or 0 for segment in segments)
-    share = min(1, most / max(offered, 1))
-    chosen = np.linspace(0, len(stills) - 1, math.ceil(len(stills) * share)).round().astype(int)
+    drives = [drive.watched for drive in cards.find_drives(videos, (), extractor.stream)]
+    offered = [len(stills), *(rate * sum(s.duration or 0 for s in own) for own in drives)]
+    is_thinned = sum(offered) > most
+    cap = _cap(offered, most * (1 - reserve * bool(drives))) if is_thinned else math.inf
+    chosen = np.linspace(0, len(stills) - 1, math.ceil(min(len(stills), cap))).round().astype(int)
 
-    files, problems = [], []
-    with progress("Taking frames", offered * share) as advance:
+    files, times, problems = [], {}, []
+    with progress("Taking frames", sum(min(cap, own) for own in offered)) as advance:
         for path in (stills[index] for index in chosen):
             try:
                 files.append(extractor.image(path))
@@ -98,18 +106,31 @@ def read_footage(
                 problems.append(Problem(str(path), None, f"{error.cause}. Left out."))
             advance(1)
         # Carried from file to file, since a long card may give fewer frames than it has files.
-        interval, start = 1 / (rate * share), 0.0
-        for segment in segments:
-            end = segment.duration or math.inf
-            try:
-                for file in islice(extractor.video(segment.path, start, end, 1 / interval), most):
-                    files.append(file)
-                    advance(1)
-            except UnreadableVideo as error:
-                problems.append(Problem(str(segment.path), None, error.cause))
-            start = (start - end) % interval if interval > _SEEK and segment.duration else 0.0
-    frames = tuple(Frame(file, UNLABELLED) for file in dict.fromkeys(files))
-    return Dataset(paths[0], frames, tuple(problems))
+        phase = 0.0
+        for segments, own in zip(drives, offered[1:], strict=True):
+            interval = max(1, own / cap) / rate
+            for segment in segments:
+                start, end = phase * interval * (interval > _SEEK), segment.duration or math.inf
+                try:
+                    pictures = extractor.pictures(segment.path, start, end, 1 / interval)
+                    for picture in islice(pictures, most):
+                        times[extractor.keep(segment.path, picture)] = segment, picture.t
+                        advance(1)
+                except UnreadableVideo as error:
+                    problems.append(Problem(str(segment.path), None, error.cause))
+                if interval > _SEEK and segment.duration:
+                    phase = (start - end) / interval % 1
+    frames = tuple(Frame(file, UNLABELLED) for file in dict.fromkeys([*files, *times]))
+    return Footage(paths[0], frames, tuple(problems), times=times, is_thinned=is_thinned)
+
+
+def _cap(offered: Sequence[float], most: float) -> float:
+    """The most that each source may give, for all together to give `most`."""
+    for done, own in enumerate(sorted(offered)):
+        if own > (cap := most / (len(offered) - done)):
+            return cap
+        most -= own
+    return math.inf
 
 
 def _find(paths: Sequence[Path], include: Sequence[str]) -> tuple[list[Path], list[Path]]:

@@ -1,7 +1,7 @@
 """Choosing among frames that a model has labelled."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 import numpy as np
@@ -35,11 +35,17 @@ def confident(probabilities: np.ndarray) -> np.ndarray:
     return chosen
 
 
-def balanced(frames: Sequence[Frame], most: int, seed: int) -> tuple[Frame, ...]:
-    """As many of each class as the largest has, up to `most`. Rare ones are repeated."""
-    by_class = defaultdict(list)
-    for index in np.random.default_rng(seed).permutation(len(frames)).tolist():
-        by_class[frames[index].label].append(frames[index])
+def balanced(
+    frames: Sequence[Frame], most: int, seed: int, always: Sequence[Frame] = ()
+) -> tuple[Frame, ...]:
+    """As many of each class as the largest has, up to `most`. Rare ones are repeated.
+
+    Those `always` are taken before any other.
+    """
+    by_class, random = defaultdict(list), np.random.default_rng(seed)
+    for some in (always, frames):
+        for index in random.permutation(len(some)).tolist():
+            by_class[some[index].label].append(some[index])
     count = min(most, max(map(len, by_class.values())))
     return tuple(own[n % len(own)] for own in by_class.values() for n in range(count))
 
@@ -48,7 +54,12 @@ def diverse(looks: np.ndarray, labels: Sequence[str], count: int) -> list[int]:
     """Indices from each label in turn, each the least like those of its label before it."""
     members = [np.flatnonzero(np.equal(labels, label)) for label in dict.fromkeys(labels)]
     orders = [own[_farthest_first(looks[own], count)].tolist() for own in members]
-    return list(islice((n for n in chain(*zip_longest(*orders)) if n is not None), count))
+    return list(islice(in_turn(orders), count))
+
+
+def in_turn[T](orders: Iterable[Iterable[T]]) -> Iterator[T]:
+    """The first of each, then the second of each, and so on."""
+    return (one for one in chain(*zip_longest(*orders)) if one is not None)
 
 
 def _farthest_first(points: np.ndarray, count: int) -> list[int]:

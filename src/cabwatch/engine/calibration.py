@@ -1,6 +1,7 @@
 """Exporting a trained network, and learning how far to trust it: its temperature and its view."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -42,12 +43,16 @@ def calibrate(
     for name, size in network.sizes.items():
         checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
         graph = network.export(checked, **_rows(auxiliary, 0, _CHECKED_FRAMES))
+        logits, parent = trained.validation_logits[name], known[name] if known else None
+        accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
+        if parent and parent.is_siglip:  # Every view is familiar, and its rules suit its own scale.
+            settings = replace(parent.settings, validation_accuracy=accuracy)
+            graphs[name] = Exported(graph, settings, parent.ood)
+            continue
         outputs = _outputs_for(
             Graph(graph, torch.get_num_threads()), size, sample, auxiliary, random
         )
-        ood, beyond, below = _view(outputs, sample, known[name] if known else None)
-        logits = trained.validation_logits[name]
-        accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
+        ood, beyond, below = _view(outputs, sample, parent)
         temperature = _temperature(logits, labels)
         settings = GraphSettings(*size, temperature, beyond, below, accuracy, network.crops)
         graphs[name] = Exported(graph, settings, ood)
@@ -66,7 +71,7 @@ def _view(
     below = empty_below(outputs.presence)
     if known:
         limits = known.settings.unfamiliar_beyond, min(below, known.settings.empty_below)
-        return known.ood.widened(outputs.view), *limits
+        return known.ood.widened(outputs.view, limits[0]), *limits
     several = len(drivers_of(frames)) > 1
     beyond = unfamiliar_beyond(outputs.view, [f.driver if several else f.path for f in frames])
     return OodDetector.fit(outputs.view), beyond * (1 if several else _NO_DRIVERS_MARGIN), below

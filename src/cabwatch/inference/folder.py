@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from cabwatch.inference import manifest
+from cabwatch.inference.lineage import LabelSource, Parent
 from cabwatch.inference.manifest import RATE, GraphName, GraphSettings, SceneSettings, Training
 from cabwatch.inference.ood import OodDetector
 
@@ -38,6 +39,10 @@ class Provenance:
     follows_driver: bool = False
     face_models: Mapping[str, bytes] = field(default_factory=dict)
     """For a model that reads the face."""
+    siglip: bytes | None = None
+    """For a student that asks SigLIP about what the landmarks suspect."""
+    parent: Parent | None = None
+    labels: LabelSource | None = None
 
 
 def write_folder(
@@ -59,6 +64,8 @@ def write_folder(
     files = {manifest.graph_file(name): one.graph for name, one in graphs.items()}
     files[manifest.STATISTICS] = safetensors.numpy.save(statistics)
     files |= {manifest.face_file(name): content for name, content in face_models.items()}
+    if siglip := stated.pop("siglip"):
+        files[manifest.SIGLIP] = siglip
     files |= {name: path.read_bytes() for name, path in (parts or {}).items()}
     folder.mkdir()
     for file, content in files.items():

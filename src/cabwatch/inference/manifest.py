@@ -12,6 +12,7 @@ from pydantic.dataclasses import dataclass
 from cabwatch import behaviours
 from cabwatch.data.dataset import driver_key
 from cabwatch.errors import InputError, validation_message
+from cabwatch.inference.lineage import LabelSource, Parent
 from cabwatch.storage import read_text
 
 FORMAT = 1
@@ -19,6 +20,7 @@ MANIFEST = "model.json"
 STATISTICS = "statistics.safetensors"
 WEIGHTS = "weights.safetensors"
 DETECTOR = "detector.onnx"
+SIGLIP = "siglip.onnx"
 DWPOSE = ("yolox_l.onnx", "dw-ll_ucoco_384.onnx")
 RATE = 5.0
 ZERO_SHOT = "zero-shot"
@@ -118,9 +120,11 @@ class Manifest:
     unreported: tuple[str, ...] = ()
     """Classes that only a side view shows. They give events only if the settings name them."""
     follows_driver: bool = False
-    """Its graph is SigLIP 2, and is shown crops around the driver's face."""
+    """Its graph is shown crops around the driver's face."""
     reads_face: bool = False
     """Its folder has the face models, and the face is read by default."""
+    parent: Parent | None = None
+    labels: LabelSource | None = None
 
     def __post_init__(self) -> None:
         if self.safe_class not in self.classes or len(set(self.classes)) < len(self.classes):
@@ -135,6 +139,11 @@ class Manifest:
             path = PureWindowsPath(name)  # Which knows both kinds of slash.
             if path.anchor or ".." in path.parts or ":" in name or name.startswith("~"):
                 raise ValueError(f"{name} is a path outside its folder")
+
+    @property
+    def is_siglip(self) -> bool:
+        """Its own graph is SigLIP 2. A student of such a model has that as a second graph."""
+        return self.follows_driver and self.method == ZERO_SHOT
 
     @property
     def validation_meaning(self) -> str:

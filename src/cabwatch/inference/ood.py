@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _DIRECTIONS = 48
-_WIDER_BY = 4
+_WIDER_BY = (4, 12, 36)
 _FOLDS = 8
 _QUANTILE = 0.98
 _MARGIN = 1.05
@@ -41,14 +41,18 @@ class OodDetector:
     def accepting_all(cls, features: int) -> OodDetector:
         return cls(*(np.zeros(shape, np.float32) for shape in (features, features, (features, 1))))
 
-    def widened(self, embeddings: np.ndarray) -> OodDetector:
-        """This, and also forgiving the main ways in which `scenes` differ from it."""
+    def widened(self, embeddings: np.ndarray, limit: float) -> OodDetector:
+        """This, forgiving enough of the ways in which `embeddings` differ to be within `limit`."""
         standard, known = (embeddings - self.mean) * self.scale, np.linalg.qr(self.directions)[0]
         _, lengths, axes = np.linalg.svd(standard - standard @ known @ known.T, full_matrices=False)
-        variances = lengths[:_WIDER_BY] ** 2 / len(embeddings)
-        added = axes[:_WIDER_BY].T * np.sqrt(variances / (variances + 1 / len(self.mean)))
-        directions = np.ascontiguousarray(np.hstack([self.directions, added]), np.float32)
-        return OodDetector(self.mean, self.scale, directions)
+        for count in _WIDER_BY:
+            variances = lengths[:count] ** 2 / len(embeddings)
+            added = axes[:count].T * np.sqrt(variances / (variances + 1 / len(self.mean)))
+            directions = np.ascontiguousarray(np.hstack([self.directions, added]), np.float32)
+            wider = OodDetector(self.mean, self.scale, directions)
+            if np.quantile(wider.distance(embeddings), _QUANTILE) <= limit:
+                break
+        return wider
 
     def distance(self, embeddings: np.ndarray) -> np.ndarray:
         """The Mahalanobis distance of each of (frames, features): near 1 for a training frame."""

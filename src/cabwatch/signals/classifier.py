@@ -6,6 +6,7 @@ from cabwatch import behaviours
 from cabwatch.alerts.observation import Scores, SignalSpec
 from cabwatch.media.resizing import resize
 from cabwatch.signals.base import FrameState, Signal
+from cabwatch.signals.following import Follower
 from cabwatch.signals.model import Model
 from cabwatch.signals.person_map import DriverCropper
 from cabwatch.signals.recognizer import Classifier, Prediction
@@ -25,9 +26,9 @@ class ClassifierSignal:
     def __init__(self, model: Classifier, mirror: bool) -> None:
         self._model, self._mirror = model, mirror
         self._cropper = DriverCropper(model.classify) if model.crops else None
-        self._router = (
-            Router(model, mirror) if isinstance(model, Model) and model.follows_driver else None
-        )
+        self._router: Router | Follower | None = None
+        if isinstance(model, Model) and model.follows_driver:
+            self._router = (Router if model.is_siglip else Follower)(model, mirror)
         # In a mirror, a right hand looks like a left one.
         self.names = names = {n: behaviours.other_side(n) if mirror else n for n in model.classes}
         self._apart = {*model.independent, *model.unreported}

@@ -8,6 +8,7 @@ from cabwatch.alerts.observation import SignalSpec
 from cabwatch.alerts.settings import AlertSettings, SettingsLike
 from cabwatch.inference.manifest import MANIFEST, ZERO_SHOT
 from cabwatch.perception.checkpoint import WEIGHTS
+from cabwatch.progress import log
 from cabwatch.signals.model import Model
 from cabwatch.signals.observer import BUILT_IN_SPECS
 from cabwatch.signals.recognizer import Classifier, Recognizer
@@ -39,6 +40,8 @@ def load(
         elif (folder / WEIGHTS).exists():
             folder = zero_shot_folder(folder, settings.described, threads)
     opened = Model(folder, threads, fast, device)
+    if warning := opened.manifest.parent and opened.manifest.parent.warning:
+        log.warning(f"{opened.name}: {warning}")
     labels = dict.fromkeys((*opened.classes, *map(behaviours.other_side, opened.classes)))
     settings.check_names([SignalSpec("model", tuple(labels)), *BUILT_IN_SPECS])
     return opened

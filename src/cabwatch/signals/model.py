@@ -18,6 +18,7 @@ from cabwatch.inference.manifest import (
     DETECTOR,
     DWPOSE,
     MANIFEST,
+    SIGLIP,
     STATISTICS,
     GraphName,
     Manifest,
@@ -34,7 +35,7 @@ from cabwatch.perception.auxiliary import auxiliary_inputs
 from cabwatch.perception.scene import Scene
 from cabwatch.perception.scene_reader import SceneReader
 from cabwatch.signals.crops import BODY, CHEST, cut
-from cabwatch.signals.descriptions import SIDE_VIEW
+from cabwatch.signals.descriptions import OCCUPIED, SIDE_VIEW
 from cabwatch.signals.driver import SEARCHED_SIZE, DriverTracker
 from cabwatch.signals.person_map import DriverCropper
 from cabwatch.signals.recognizer import Classifier, Prediction
@@ -47,7 +48,7 @@ _SMALL = 10_000_000
 _BATCH, _GPU_BATCH = 4, 16
 _CROP_ZOOM = 4
 _FACE_PRESENCE = 1.0
-_SALIENCY_SIZE = (48, 64)
+_SALIENCY_SIZE, _SIGLIP_SIZE = (48, 64), (224, 224)
 
 
 class DriverCrops(NamedTuple):
@@ -79,8 +80,9 @@ class Model(Classifier):
         self.name, self.rate, self.crops = folder.resolve().name, manifest.rate, self.settings.crops
         self.quiet, self.independent = manifest.quiet, manifest.independent
         self.unreported, self.reads_face = manifest.unreported, manifest.reads_face
-        self.follows_driver, is_adapted = manifest.follows_driver, "adapted" in manifest.settings
-        self.driver_crops = (BODY,) if is_adapted else (CHEST, BODY)
+        self.follows_driver, self.is_siglip = manifest.follows_driver, manifest.is_siglip
+        self.has_siglip = self.is_siglip or (SIGLIP in manifest.sha256 and not fast)
+        self.driver_crops = (CHEST, BODY) if self.is_siglip else (BODY,)
         """What a model that follows the driver is shown. Its logits are their mean."""
         labels = (self.classes, self.safe_class, self.quiet, self.independent, self.unreported)
         self.key = digest(manifest.sha256, labels, manifest.scene, self.settings)
@@ -168,23 +170,38 @@ class Model(Classifier):
         return predictions
 
     def combine(
-        self, pixels: Pixels, crops: Sequence[Outputs], driver: DriverTracker
+        self, pixels: Pixels, crops: Sequence[Outputs], driver: DriverTracker, is_empty: bool = False
     ) -> Prediction:
-        """One answer from the outputs for crops of the `driver`."""
+        """One answer from the outputs for crops of the `driver`. A student is told `is_empty`."""
         mean = Outputs(*(np.mean(each, axis=0) for each in zip(*crops, strict=True)))
-        if excess(SIDE_VIEW, mean.view[0]) < 0:
+        if self.is_siglip and excess(SIDE_VIEW, mean.view[0]) < 0:
             mean.logits[:, np.isin(self.classes, self.unreported)] = -np.inf
-        if driver.face:  # A headrest can pass for a face, but has no landmarks.
+        if not self.is_siglip:  # A student was never shown an empty seat.
+            mean.presence[:] = -np.inf if is_empty else np.inf
+        elif driver.face:  # A headrest can pass for a face, but has no landmarks.
             mean.presence[:] += np.inf if driver.landmarks else _FACE_PRESENCE
         (prediction,) = self.postprocess([pixels], mean)
         return replace(prediction, cannot_see="several_people") if driver.in_doubt else prediction
 
-    def embed(self, pixels: Pixels, region: Region) -> np.ndarray:
-        return np.asarray(self.graph(cut(pixels, region, self.settings.size)[None]).view[0])
+    @cached_property
+    def siglip(self) -> Graph:
+        """A student's second graph. It is opened on demand, since `predict` seldom needs it."""
+        return Graph(self.read(SIGLIP), self.threads, device=self.device)
 
-    def crop_driver(self, pixels: Pixels) -> DriverCrops:
-        """Find the driver in a frame that stands alone."""
-        (driver := DriverTracker(self.faces)).update(pixels, 0)
+    def embed(self, pixels: Pixels, region: Region) -> np.ndarray:
+        """For a model that `has_siglip`."""
+        graph = self.graph if self.is_siglip else self.siglip
+        size = self.settings.size if self.is_siglip else _SIGLIP_SIZE
+        return np.asarray(graph(cut(pixels, region, size)[None]).view[0])
+
+    def sees_driver(self, pixels: Pixels, region: Region) -> bool:
+        """Whether SigLIP does, where no face was found."""
+        return self.has_siglip and excess(OCCUPIED, self.embed(pixels, region)) > 0
+
+    def crop_driver(self, pixels: Pixels, driver: DriverTracker | None = None) -> DriverCrops:
+        """Without a `driver` who has been followed up to this frame, the frame stands alone."""
+        if not driver:
+            (driver := DriverTracker(self.faces)).update(pixels, 0)
         regions = [*dict.fromkeys(driver.region(pixels, crop) for crop in self.driver_crops)]
         return DriverCrops(driver, regions, [cut(pixels, r, self.settings.size) for r in regions])
 
@@ -197,7 +214,8 @@ class Model(Classifier):
             saliency[top:bottom, left:right] += resize(
                 outputs.saliency[0], (bottom - top, right - left)
             )
-        return self.combine(pixels, crops, driver), saliency
+        is_empty = not (self.is_siglip or driver.face or self.sees_driver(pixels, regions[0]))
+        return self.combine(pixels, crops, driver, is_empty), saliency
 
     def _classify_cropped(self, pixels: Pixels) -> tuple[Prediction, np.ndarray]:
         if self.follows_driver:

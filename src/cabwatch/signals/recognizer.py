@@ -56,7 +56,7 @@ class Classifier:
     quiet: tuple[str, ...] = ()
     independent: tuple[str, ...] = ()
     unreported: tuple[str, ...] = ()
-    follows_driver = reads_face = False
+    follows_driver = reads_face = is_siglip = has_siglip = False
     threads: int | None = None
     fast, device, is_small, crops = False, "cpu", True, False
     reader: SceneReader | None = None

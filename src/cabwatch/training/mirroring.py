@@ -30,4 +30,6 @@ def pseudo_label_mirrored(
     return PseudoLabels(
         [replace(originals[frame.path], label=other[frame.label]) for frame in labelled.frames],
         labelled.probabilities[:, [classes.index(other[name]) for name in classes]],
+        [replace(one, x=max(0, 1 - one.x - one.width)) for one in labelled.regions],
+        labelled.unseen,
     )

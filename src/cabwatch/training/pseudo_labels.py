@@ -1,7 +1,7 @@
 """Pseudo-labels: a model's predictions for unlabelled footage."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -14,9 +14,10 @@ from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.errors import InputError
 from cabwatch.media.images import prepare
-from cabwatch.prediction.eta import log_eta
+from cabwatch.media.view import WHOLE_VIEW, Region
 from cabwatch.prediction.predict import predict
-from cabwatch.progress import log, warn_of
+from cabwatch.progress import warn_of
+from cabwatch.signals.driver import DriverTracker
 from cabwatch.signals.model import Model
 from cabwatch.signals.person_map import DriverCropper
 from cabwatch.signals.recognizer import Prediction
@@ -30,6 +31,10 @@ class PseudoLabels:
     frames: list[Frame]
     """Each labelled with the best guess."""
     probabilities: np.ndarray
+    regions: list[Region]
+    """The driver's part of each frame, for a model that follows them. Otherwise all of it."""
+    unseen: list[str]
+    """The reason for each frame that was left out."""
 
 
 def pseudo_label(
@@ -42,9 +47,7 @@ def pseudo_label(
     """
     footage = fingerprints.verify(footage, model.threads)
     warn_of(footage.problems)
-    if not (frames := footage.frames):
-        raise InputError(f"{footage.source}: no frame can be read.")
-    log_eta(model, len(frames), "A lower --max-frames shortens that.")
+    frames = footage.frames
     rows = cached_map(
         partial(_predict_rows, model, work),
         [(model.key.encode() + content_key(frame.path), frame.path) for frame in frames],
@@ -52,34 +55,43 @@ def pseudo_label(
         "Labelling",
         _CHUNK,
     )
-    answers = np.array(list(map(np.frombuffer, rows)))
-    probabilities, reasons = answers[:, :-1], [_REASONS[int(n)] for n in answers[:, -1]]
-
-    visible = np.array([reason is None or reason in accepted for reason in reasons])
-    if not visible.all():
-        unseen = [str(reason) for reason, kept in zip(reasons, visible, strict=True) if not kept]
-        main = max(set(unseen), key=unseen.count)
-        message = f"The model cannot see {len(unseen):,} of {len(frames):,} frames ({main})."
-        if not visible.any():
-            raise InputError(f"{message} {ADVICE[main]}")
-        log.warning(f"{message} They are left out.")
-    labels = [model.classes[number] for number in probabilities.argmax(axis=1)]
-    chosen = [replace(frames[n], label=labels[n]) for n in np.flatnonzero(visible)]
-    return PseudoLabels(chosen, probabilities[visible])
+    answers = np.frombuffer(b"".join(rows)).reshape(len(rows), 5 + len(model.classes))
+    reasons = [_REASONS[int(number)] for number in answers[:, 0]]
+    visible = np.flatnonzero([reason is None or reason in accepted for reason in reasons])
+    regions, probabilities = answers[visible, 1:5], answers[visible, 5:]
+    guesses = zip(visible, probabilities.argmax(axis=1), strict=True)
+    return PseudoLabels(
+        [replace(frames[index], label=model.classes[guess]) for index, guess in guesses],
+        probabilities,
+        [Region(*one) for one in regions.tolist()],
+        [reason for reason in reasons if reason and reason not in accepted],
+    )
 
 
 def _predict_rows(model: Model, work: Path, files: Sequence[Path]) -> Iterator[bytes]:
-    """For each frame: its probabilities, then the number of its reason for not seeing."""
+    """For each frame: the number of its reason for not seeing, its region and its probabilities."""
     for folder, own in groupby(files, lambda file: file.parent):
-        for one in _predict(model, list(own), folder.is_relative_to(work)):
-            yield np.array([*one.probabilities.values(), _REASONS.index(one.cannot_see)]).tobytes()
+        for one, region in _predict(model, list(own), folder.is_relative_to(work)):
+            row = [_REASONS.index(one.cannot_see), *astuple(region), *one.probabilities.values()]
+            yield np.array(row, float).tobytes()
 
 
-def _predict(model: Model, files: Sequence[Path], one_camera: bool) -> Iterator[Prediction]:
-    if one_camera and model.crops:  # One crop serves many frames, in half the time.
-        yield from map(DriverCropper(model.classify), (prepare(file, model.size) for file in files))
-        return
-    for result in predict(model, files):
-        if result.prediction is None:
-            raise InputError(f"{result.file}: {result.error}")
-        yield result.prediction
+def _predict(
+    model: Model, files: Sequence[Path], one_camera: bool
+) -> Iterator[tuple[Prediction, Region]]:
+    if model.follows_driver:
+        driver = DriverTracker(model.faces) if one_camera else None
+        for number, pixels in enumerate(map(model.prepare, files)):
+            if driver:  # A face that is turned or covered is then cropped where it last was.
+                driver.update(pixels, number)
+            crops = model.crop_driver(pixels, driver)
+            outputs = [model.graph(one[None]) for one in crops.pixels]
+            yield model.combine(pixels, outputs, crops.driver), crops.regions[-1]
+    elif one_camera and model.crops:  # One crop serves many frames, in half the time.
+        cropper = DriverCropper(model.classify)
+        yield from ((cropper(prepare(file, model.size)), WHOLE_VIEW) for file in files)
+    else:
+        for result in predict(model, files):
+            if result.prediction is None:
+                raise InputError(f"{result.file}: {result.error}")
+            yield result.prediction, WHOLE_VIEW

@@ -1,6 +1,8 @@
 """Picking the frames of some footage that are worth labelling."""
 
+import re
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,17 +27,18 @@ from cabwatch.storage import (
     free_name,
     is_vacant,
     locked,
+    read_text,
     remove_work,
     work_folder,
 )
-from cabwatch.training.mirroring import pseudo_label_mirrored
-from cabwatch.training.pseudo_labels import pseudo_label
 from cabwatch.training.run_directory import check_counts
+from cabwatch.training.searching import RESERVE, label_footage
 
-_NOTE = (
-    "These frames are model-labelled: each is in the folder of the model's guess.\n"
-    "Move the wrong ones, delete the unclear ones, and give this folder to `cabwatch adapt`.\n"
+NOTE = (
+    "Move the wrong frames, and delete the unclear ones. A folder that you empty is a class that "
+    "the next model will not have, so act out what you want it to keep."
 )
+_GUESSES = re.compile(r"^\s*(\d+) guessed: (.+?)\s*$", re.MULTILINE)
 _RATE = 2.0
 _THUMBNAIL = (18, 24)
 
@@ -56,7 +59,8 @@ def sample(
 ) -> dict[str, int]:
     """Sort `count` varied frames into class folders by the model's guess. Gives each one's size.
 
-    The model looks at `max_frames`, spread over the videos and images.
+    The model looks at `max_frames`, spread over the videos and images, and closer together
+    where it finds a distraction.
     """
     paths, out = as_paths(footage), Path(out)
     check_counts(0, count=count)
@@ -66,11 +70,11 @@ def sample(
     with ExitStack() as cleanup, locked(scratch):
         cleanup.callback(remove_work, scratch)
         extractor = FrameExtractor(scratch, region, stream, thread_count(threads))
-        frames = read_footage(paths, extractor, _RATE, max(count, max_frames), include)
+        most = max(count, max_frames)
+        pool = read_footage(paths, extractor, _RATE, most, include, RESERVE * (most > 2 * count))
         model = load(model, threads)
         # An unfamiliar view is just what wants labels.
-        label = pseudo_label_mirrored if mirror else pseudo_label
-        labelled = label(model, frames, scratch, accepted=["unfamiliar"])
+        labelled, _ = label_footage(model, pool, extractor, _RATE, most, mirror, ["unfamiliar"])
         looks = np.hstack([_looks(labelled.frames), np.sqrt(labelled.probabilities)])
         picked = diverse(looks, [frame.label for frame in labelled.frames], count)
         chosen = [labelled.frames[index] for index in picked]
@@ -78,6 +82,12 @@ def sample(
             _write(draft, chosen, model.classes)
             _check_out(out, paths, force)
     return {name: sum(frame.label == name for frame in chosen) for name in model.classes}
+
+
+def guessed_classes(folder: Path) -> list[str]:
+    """Those that had frames when the sample was made. Any other folder has none."""
+    marker = folder / SAMPLE_MARKER
+    return [name for _, name in _GUESSES.findall(read_text(marker))] if marker.is_file() else []
 
 
 def _looks(frames: Sequence[Frame]) -> np.ndarray:
@@ -92,7 +102,9 @@ def _write(out: Path, frames: Sequence[Frame], classes: Sequence[str]) -> None:
     folders = {name: out / folder_name(name) for name in classes}
     for folder in folders.values():
         folder.mkdir(parents=True, exist_ok=True)
-    (out / SAMPLE_MARKER).write_text(_NOTE, encoding="utf-8")
+    lines = ["These frames are model-labelled: each is in the folder of the model's guess.", NOTE]
+    lines += [f"{n} guessed: {name}" for name, n in Counter(f.label for f in frames).items()]
+    (out / SAMPLE_MARKER).write_text("\n".join(lines) + "\n", encoding="utf-8")
     taken: set[str] = set()
     for frame in frames:
         name = free_name(frame.path.stem.lstrip(".") or "frame", taken)
