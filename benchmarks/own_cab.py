@@ -1,8 +1,8 @@
 """Students of the zero-shot model on real clips that they have not seen, beside their teacher.
 
 Each cab's clips are dealt into two halves. A student is made from one half, with no labels, and
-watches the other. A cab with one or two clips is in neither half, so it is new to both students. The
-models take turns clip by clip on one thread, and times are processor time.
+watches the other. A cab with one or two clips is in neither half, so it is new to the students.
+The models take turns clip by clip on one thread, and times are processor time.
 """
 
 import argparse

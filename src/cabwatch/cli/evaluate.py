@@ -5,13 +5,14 @@ from typer import BadParameter, Exit, Option
 
 import cabwatch
 from cabwatch.cli import options
-from cabwatch.cli.printing import percent, print_json, print_table
+from cabwatch.cli.printing import percent, print_comparison, print_json, print_table
 
 if TYPE_CHECKING:
     from cabwatch.evaluation.submission import ChallengeScores
     from cabwatch.metrics.clips import ClipScores
     from cabwatch.metrics.events import EventScores
     from cabwatch.metrics.results import Evaluation
+    from cabwatch.signals.model import Model
 
 
 def evaluate(
@@ -24,6 +25,10 @@ def evaluate(
     include_seen: Annotated[
         bool, Option("--include-seen", help="Also score what the model was trained on.")
     ] = False,
+    parent: Annotated[
+        str | None, Option(metavar="MODEL", help="To compare with. [default: the model's parent]")
+    ] = None,
+    no_parent: Annotated[bool, Option("--no-parent", help="Score this model alone.")] = False,
     challenge: Annotated[
         Path | None,
         Option(metavar="FILE", help="Watch SynDD's videos, and write the AI City result file."),
@@ -50,9 +55,12 @@ def evaluate(
     settings = cabwatch.WatchSettings(
         alerts, rate, region, mirror, stream, face=face, fps=fps, timezone=timezone
     )
+    other: Model | bool = not no_parent
+    if parent and other:
+        other = cabwatch.load(parent, threads, settings=alerts, device=device)
     if challenge:
-        if drivers or out:
-            raise BadParameter("--challenge takes no --drivers or --out.")
+        if drivers or out or parent:
+            raise BadParameter("--challenge takes no --drivers, --parent or --out.")
         entry = cabwatch.challenge(
             loaded, data, challenge, settings, view=view, include_seen=include_seen
         )
@@ -62,14 +70,16 @@ def evaluate(
         if drivers or view:
             raise BadParameter("DATA is a list of spans, which takes no --drivers or --view.")
         scores = cabwatch.evaluate_videos(
-            loaded, annotations, out, settings, include_seen=include_seen
+            loaded, annotations, out, settings, include_seen=include_seen, parent=other
         )
         (print_json if as_json else _print_events)(scores)
         failed = bool(scores.problems)
     elif table := find_clips(data, columns_for(loaded)):
         if drivers or view:
             raise BadParameter("DATA is a table of clips, which takes no --drivers or --view.")
-        counts = cabwatch.evaluate_clips(loaded, table, out, settings, include_seen=include_seen)
+        counts = cabwatch.evaluate_clips(
+            loaded, table, out, settings, include_seen=include_seen, parent=other
+        )
         (print_json if as_json else _print_clips)(counts)
         failed = bool(counts.problems)
     else:
@@ -85,6 +95,7 @@ def evaluate(
             view=view,
             rate=rate if sampled else None,
             region=region,
+            parent=other,
         )
         (print_json if as_json else _print_frames)(result)
         failed = False
@@ -117,6 +128,7 @@ def _print_frames(result: Evaluation) -> None:
                 for name, one in result.by_driver.items()
             ),
         )
+    print_comparison(result.comparison)
 
 
 def _print_clips(scores: ClipScores) -> None:
@@ -134,6 +146,7 @@ def _print_clips(scores: ClipScores) -> None:
                     for name, one in rows.items()
                 ),
             )
+    print_comparison(scores.comparison)
 
 
 def _print_entry(entry: ChallengeScores) -> None:
@@ -159,8 +172,14 @@ def _print_events(scores: EventScores) -> None:
         "alert precision": percent(scores.alert_precision),
         "alert recall": percent(scores.alert_recall),
         "alerts on time": percent(scores.alerts_on_time),
+        "misnamed alerts": scores.misnamed_alerts,
         "false alerts an hour": number(scores.false_alerts_per_hour),
         "median delay, s": number(scores.delay),
         "longest delay, s": number(scores.max_delay),
     }
     print_table(("score", ""), rows.items())
+    print_table(
+        ("class", "spans", "found", "wrong alerts"),
+        ((name, one.spans, one.found, one.wrong_alerts) for name, one in scores.by_class.items()),
+    )
+    print_comparison(scores.comparison)

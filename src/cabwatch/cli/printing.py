@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cabwatch.inference.lineage import BeforeAndAfter
+    from cabwatch.metrics.comparison import Comparison
     from cabwatch.signals.model import Model
 
 
@@ -33,12 +34,24 @@ def print_saved(model: Model) -> None:
     if accuracy is not None:
         print(f"{manifest.validation_meaning}: {accuracy:.1%}")
     if parent := manifest.parent:
-        print_before_and_after(parent.by_class, "held-out frames")
+        print(parent.meaning)
+        _print_before_and_after(parent.by_class, "frames")
         if parent.warning:
             print(f"\n{parent.warning}")
 
 
-def print_before_and_after(by_class: Mapping[str, BeforeAndAfter], counted: str) -> None:
+def print_comparison(comparison: Comparison | None) -> None:
+    if not comparison:
+        return
+    print(f"\nBefore is {comparison.parent}, and after is this model.")
+    _print_before_and_after(comparison.by_class, comparison.counted)
+    if comparison.wrong_alerts:
+        print("\nWrong alerts: {} before, {} after.".format(*comparison.wrong_alerts))
+    if comparison.warning:
+        print(f"\n{comparison.warning}")
+
+
+def _print_before_and_after(by_class: Mapping[str, BeforeAndAfter], counted: str) -> None:
     print_table(
         ("class", counted, "right before", "right after", ""),
         (

@@ -63,13 +63,13 @@ def correct_head(
         new = logits + scaled @ change.T
         shortfall = (margins - new[:, :, None] + new[:, None]).relu()
         total = shortfall.square().sum() + ridge * change.square().sum()
-        total.backward()  # type: ignore[no-untyped-call]
+        total.backward()
         return total.detach()
 
-    optimizer.step(loss)  # type: ignore[no-untyped-call]
+    optimizer.step(loss)
     with torch.no_grad():
-        head.weight += (weight := change[:, :-1] / spread)
-        head.bias += _BIAS**0.5 * change[:, -1] - weight @ mean
+        head.weight.add_(weight := change[:, :-1] / spread)
+        head.bias.add_(_BIAS**0.5 * change[:, -1] - weight @ mean)
 
 
 def _margins(logits: Tensor, labels: Tensor, leads: Tensor, roles: Roles) -> Tensor:

@@ -1,13 +1,16 @@
 """Scoring a model on a table of clips."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cabwatch import behaviours
-from cabwatch.data.clips import find_clips, read_clips
+from cabwatch.data.clips import Clip, find_clips, read_clips
 from cabwatch.errors import InputError, Problem
-from cabwatch.media.cards import find_drives
-from cabwatch.metrics.clips import ClipResult, ClipScores
+from cabwatch.evaluation.videos import watch_whole
+from cabwatch.inference.lineage import BeforeAndAfter
+from cabwatch.metrics.clips import ClipCounts, ClipResult, ClipScores
+from cabwatch.metrics.comparison import Comparison
 from cabwatch.metrics.split_names import name_split
 from cabwatch.progress import log, track, warn_of
 from cabwatch.report.evaluation import check_out, write_evaluation
@@ -15,9 +18,9 @@ from cabwatch.signals.descriptions import BUILT_IN
 from cabwatch.signals.loading import ModelLike, load
 from cabwatch.signals.model import Model
 from cabwatch.signals.observer import BUILT_IN_SPECS
+from cabwatch.signals.parents import parent_of
 from cabwatch.storage import PathLike
 from cabwatch.watching.settings import Pipeline, WatchSettings
-from cabwatch.watching.watcher import Watcher
 
 
 def evaluate_clips(
@@ -27,33 +30,54 @@ def evaluate_clips(
     settings: WatchSettings | None = None,
     *,
     include_seen: bool = False,
+    parent: ModelLike | bool = True,
 ) -> ClipScores:
-    """Watch the videos in a CSV that has `yes`, `no` or `brief` under each behaviour's name."""
+    """Watch the videos in a CSV that has `yes`, `no` or `brief` under each behaviour's name.
+
+    A `parent` watches them too: by default the one that the model was made from, if there is one.
+    """
     settings = settings or WatchSettings()
     check_out(out)
     model = load(model, settings.threads, settings=settings.alerts)
     pipeline = Pipeline(model, replace(settings, duration=None))
     source = find_clips(Path(table), columns_for(model)) or Path(table)
     clips, training = read_clips(source, columns_for(model)), model.manifest.training
-    results, problems = [], list[Problem]()
+    results, problems, scored = [], list[Problem](), []
     for clip in track(clips, "Watching", len(clips)):
         if not include_seen and training.excludes(clip.driver):
             log.info("Left out %s: its driver trained or validated the model.", clip.video)
             continue
-        (drive,) = find_drives([clip.video], stream=settings.stream, fps=settings.fps)
-        watcher = Watcher(drive, pipeline)
-        events = [event for event in watcher.events() if not event.ongoing]
+        watcher, events = watch_whole(clip.video, pipeline)
         problems += watcher.problems
         if watcher.frames:
             results.append(ClipResult.of(clip, events, watcher.end))
+            scored.append(clip)
     warn_of(problems)
     if not results:
         raise InputError(f"{source} names no video that can be read and is of a new driver.")
     split = name_split(training, {c.driver for c in clips if not training.excludes(c.driver)})
     scores = ClipScores.of(results, "includes seen" if include_seen else split, problems)
+    if other := parent_of(model, parent, settings.alerts):
+        scores = replace(
+            scores, comparison=_compare(Pipeline(other, pipeline.settings), scored, scores)
+        )
     if out is not None:
         write_evaluation(scores, model.name, source, Path(out))
     return scores
+
+
+def _compare(parent: Pipeline, clips: Sequence[Clip], after: ClipScores) -> Comparison:
+    results = []
+    for clip in track(clips, "Watching with the parent", len(clips)):
+        watcher, events = watch_whole(clip.video, parent)
+        results.append(ClipResult.of(clip, events, watcher.end))
+    by_class = {
+        name: BeforeAndAfter(own.shown, ClipCounts.of(results, name).found, own.found)
+        for name, own in after.by_behaviour.items()
+        if own.shown
+    }
+    wrong = ClipCounts.of(results).false_alerts, after.total.false_alerts
+    return Comparison.of(parent.model.name, "clips", by_class, wrong)
 
 
 def columns_for(model: Model) -> list[str]:

@@ -9,11 +9,13 @@ import numpy as np
 
 from cabwatch import behaviours
 from cabwatch.data import fingerprints, splits
-from cabwatch.data.dataset import Dataset
+from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.data.reading import DataLike, read_dataset, view_for
 from cabwatch.errors import InputError, Problem
+from cabwatch.inference.lineage import compare
 from cabwatch.media.view import RegionLike
 from cabwatch.metrics.classification import score
+from cabwatch.metrics.comparison import Comparison
 from cabwatch.metrics.results import Evaluation, Mistake
 from cabwatch.metrics.split_names import SplitName, name_split
 from cabwatch.prediction.predict import predict
@@ -21,6 +23,7 @@ from cabwatch.progress import log, track, warn_of
 from cabwatch.report.evaluation import check_out, write_evaluation
 from cabwatch.signals.loading import ModelLike, load
 from cabwatch.signals.model import Model
+from cabwatch.signals.parents import parent_of
 from cabwatch.storage import PathLike
 
 _MISTAKES = 24
@@ -37,10 +40,12 @@ def evaluate(
     rate: float | None = None,
     region: RegionLike | None = None,
     note: str | None = None,
+    parent: ModelLike | bool = True,
 ) -> Evaluation:
     """Score a model on `data`, or on some `drivers` in it. With `out`, write a report there.
 
     Videos are sampled as `read_dataset` does it, by default from the view that trained the model.
+    A `parent` is scored too: by default the one that the model was made from, if there is one.
     """
     check_out(out)
     model = load(model)
@@ -79,9 +84,26 @@ def evaluate(
         ],
         problems=dataset.problems,
     )
+    if other := parent_of(model, parent):
+        answers = [model.classes[guess] for guess in guesses]
+        evaluation = replace(evaluation, comparison=_compare(other, model, frames, answers))
     if out is not None:
         write_evaluation(evaluation, model.name, dataset.source, Path(out), note)
     return evaluation
+
+
+def _compare(
+    parent: Model, model: Model, frames: Sequence[Frame], after: Sequence[str]
+) -> Comparison:
+    results = track(predict(parent, (f.path for f in frames)), "Asking the parent", len(frames))
+    guesses = (result.prediction.label if result.prediction else "" for result in results)
+    labels = [frame.label for frame in frames]
+    # To a parent that does not tell hands apart, `text` is right for `text_left`.
+    before = [
+        label if parent.manifest.class_for(label) == guess else guess
+        for label, guess in zip(labels, guesses, strict=True)
+    ]
+    return Comparison.of(parent.name, "frames", compare(model.classes, labels, before, after))
 
 
 def _choose(dataset: Dataset, drivers: Sequence[str]) -> Dataset:

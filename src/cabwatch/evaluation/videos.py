@@ -7,19 +7,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cabwatch import behaviours
+from cabwatch.alerts.events import Event
 from cabwatch.data import fingerprints
 from cabwatch.data.footage import FrameExtractor
 from cabwatch.data.span_frames import frames_from_spans
 from cabwatch.data.spans import Annotations, Span, find_spans, read_spans
 from cabwatch.errors import InputError, Problem
+from cabwatch.inference.lineage import BeforeAndAfter
 from cabwatch.media.cards import find_drives
 from cabwatch.media.video import UnreadableVideo
-from cabwatch.metrics.events import EventScores, LabelledSpan, count_events
+from cabwatch.metrics.comparison import Comparison
+from cabwatch.metrics.events import EventCounts, EventScores, LabelledSpan, count_events
 from cabwatch.metrics.split_names import name_split
-from cabwatch.progress import log, warn_of
+from cabwatch.progress import log, track, warn_of
 from cabwatch.report.evaluation import check_out, write_evaluation
 from cabwatch.signals.loading import ModelLike, load
 from cabwatch.signals.model import Model
+from cabwatch.signals.parents import parent_of
 from cabwatch.storage import PathLike
 from cabwatch.watching.settings import Pipeline, WatchSettings
 from cabwatch.watching.watcher import Watcher
@@ -32,8 +36,12 @@ def evaluate_videos(
     settings: WatchSettings | None = None,
     *,
     include_seen: bool = False,
+    parent: ModelLike | bool = True,
 ) -> EventScores:
-    """Watch the videos in a CSV of video, start, end and label. Unmarked time counts as safe."""
+    """Watch the videos in a CSV of video, start, end and label. Unmarked time counts as safe.
+
+    A `parent` watches them too: by default the one that the model was made from, if there is one.
+    """
     settings = settings or WatchSettings()
     check_out(out)
     model = load(model, settings.threads, settings=settings.alerts)
@@ -47,7 +55,7 @@ def evaluate_videos(
         video: _in_model_terms(model, pipeline, own, read.source) for video, own in by_video.items()
     }
 
-    training, tallies, problems = model.manifest.training, [], []
+    training, tallies, problems = model.manifest.training, {}, []
     drivers: set[str | None] = set()
     for video, spans in by_video.items():
         if not include_seen and any(training.excludes(span.driver) for span in spans):
@@ -56,9 +64,7 @@ def evaluate_videos(
         if not include_seen and _was_learnt(model, replace(read, spans=tuple(spans)), settings):
             log.info("Left out %s: the model has learnt from its frames.", video)
             continue
-        (drive,) = find_drives([video], stream=settings.stream, fps=settings.fps)
-        watcher = Watcher(drive, pipeline)
-        events = list(watcher.events())
+        watcher, events = watch_whole(video, pipeline)
         problems += [*watcher.problems, *watcher.warnings]
         if watcher.frames:
             problems += [
@@ -66,9 +72,7 @@ def evaluate_videos(
                 for span in spans
                 if span.start >= watcher.end
             ]
-            tallies.append(
-                count_events(events, marked[video], pipeline.alerting, watcher.end, watcher.slow)
-            )
+            tallies[video] = _count(watcher, events, marked[video])
             drivers.update(span.driver for span in spans)
         if slow := sum(end - start for start, end in watcher.slow):
             log.warning(f"{video}: by its speed log, no alert is due for {slow:.0f} s of it.")
@@ -80,10 +84,44 @@ def evaluate_videos(
         )
 
     split = name_split(training, {driver for driver in drivers if not training.excludes(driver)})
-    scores = EventScores.of(tallies, "includes seen" if include_seen else split, problems)
+    scores = EventScores.of(
+        [*tallies.values()], "includes seen" if include_seen else split, problems
+    )
+    if other := parent_of(model, parent, settings.alerts):
+        scored = {video: marked[video] for video in tallies}
+        comparison = _compare(Pipeline(other, pipeline.settings), scored, scores)
+        scores = replace(scores, comparison=comparison)
     if out is not None:
         write_evaluation(scores, model.name, read.source, Path(out))
     return scores
+
+
+def watch_whole(video: Path, pipeline: Pipeline) -> tuple[Watcher, list[Event]]:
+    (drive,) = find_drives([video], stream=pipeline.settings.stream, fps=pipeline.settings.fps)
+    watcher = Watcher(drive, pipeline)
+    return watcher, [event for event in watcher.events() if not event.ongoing]
+
+
+def _count(watcher: Watcher, events: list[Event], spans: list[LabelledSpan]) -> EventCounts:
+    return count_events(events, spans, watcher.pipeline.alerting, watcher.end, watcher.slow)
+
+
+def _compare(
+    parent: Pipeline, marked: dict[Path, list[LabelledSpan]], after: EventScores
+) -> Comparison:
+    model, labels = parent.model, [label for signal in parent.signals for label in signal.labels]
+    names = {n: behaviours.match(n, labels, model.safe_class) or n for n in after.by_class}
+    before = EventCounts()
+    for video, spans in track(marked.items(), "Watching with the parent", len(marked)):
+        own = [(start, end, names.get(label, label)) for start, end, label in spans]
+        before += _count(*watch_whole(video, parent), own)
+    by_class = {
+        name: BeforeAndAfter(own.spans, min(own.spans, before.found.count(names[name])), own.found)
+        for name, own in after.by_class.items()
+        if own.spans
+    }
+    wrong = len(before.wrong), after.false_alerts + after.misnamed_alerts
+    return Comparison.of(model.name, "spans", by_class, wrong)
 
 
 def _was_learnt(model: Model, marked: Annotations, settings: WatchSettings) -> bool:

@@ -59,6 +59,13 @@ class Parent:
     """Classes that the parent reports, and that this model has dropped or was too seldom shown."""
 
     @property
+    def meaning(self) -> str:
+        """Of `by_class`."""
+        if self.judged_by == "labels":
+            return "Before is its parent, and after is this model, on held-out labelled frames."
+        return "Before is its teacher, whose guesses for held-out footage are taken as right."
+
+    @property
     def warning(self) -> str | None:
         """What anyone who relies on the model should know first."""
         faults = [f"is less often right on {', '.join(self.worse)}"] * bool(self.worse)

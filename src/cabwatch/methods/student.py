@@ -1,4 +1,4 @@
-"""An `edge` network that is shown the driver alone, and learns what a teacher said of each frame."""
+"""An `edge` network that is shown the driver alone, and learns a teacher's probabilities."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -8,6 +8,7 @@ from cabwatch import behaviours
 from cabwatch.alerts.events import Event
 from cabwatch.data.clips import Clip
 from cabwatch.errors import Problem
+from cabwatch.metrics.comparison import Comparison
 from cabwatch.metrics.split_names import SplitName
 
 _NEVER_FALSE = "no_seat_belt"
@@ -74,6 +75,7 @@ class ClipScores:
     by_cab: Mapping[str, ClipCounts]
     wrong: tuple[ClipResult, ...]
     problems: tuple[Problem, ...]
+    comparison: Comparison | None = None
 
     @classmethod
     def of(

@@ -6,6 +6,7 @@ from statistics import median
 
 from cabwatch.alerts.events import Event
 from cabwatch.errors import Problem
+from cabwatch.metrics.comparison import Comparison
 from cabwatch.metrics.split_names import SplitName
 
 TOLERANCE = 1.0
@@ -31,9 +32,22 @@ class EventCounts:
     """Distractions that outlast their rule by the tolerance, and so must raise an alert."""
     delays: tuple[float, ...] = ()
     """For each of those that did, how long after the rule's moment."""
+    misnamed_alerts: int = 0
+    marked: tuple[str, ...] = ()
+    found: tuple[str, ...] = ()
+    wrong: tuple[str, ...] = ()
+    """The class of each span, of each that was matched, and of each false or misnamed alert."""
 
     def __add__(self, other: EventCounts) -> EventCounts:
         return EventCounts(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+@dataclass(frozen=True)
+class ClassCounts:
+    spans: int
+    found: int
+    wrong_alerts: int
+    """Those with its name that were false or misnamed."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +73,10 @@ class EventScores:
     max_delay: float | None
     """The median and the longest wait for an alert, in seconds after its rule's moment."""
     problems: tuple[Problem, ...]
+    misnamed_alerts: int
+    """Alerts during a distraction of another class. They are not false, and not right either."""
+    by_class: Mapping[str, ClassCounts]
+    comparison: Comparison | None = None
 
     @classmethod
     def of(
@@ -75,7 +93,7 @@ class EventScores:
             precision=_ratio(total.matched, total.activities),
             recall=_ratio(total.matched, total.spans),
             alerts=total.alerts,
-            alert_precision=_ratio(total.alerts - total.false_alerts, total.alerts),
+            alert_precision=_ratio(total.alerts - len(total.wrong), total.alerts),
             alert_recall=_ratio(len(total.delays), total.due),
             alerts_on_time=_ratio(sum(abs(d) <= TOLERANCE for d in total.delays), total.due),
             false_alerts=total.false_alerts,
@@ -83,6 +101,13 @@ class EventScores:
             delay=median(total.delays) if total.delays else None,
             max_delay=max(total.delays, default=None),
             problems=tuple(problems),
+            misnamed_alerts=total.misnamed_alerts,
+            by_class={
+                name: ClassCounts(
+                    *(p.count(name) for p in (total.marked, total.found, total.wrong))
+                )
+                for name in sorted({*total.marked, *total.wrong})
+            },
         )
 
 
@@ -95,8 +120,9 @@ def count_events(
 ) -> EventCounts:
     """Compare one video's events with its spans of behaviours other than safe driving.
 
-    `long_after` holds the alerting classes. An alert is true if it fires during a span of any
-    of them, or within the tolerance after one: the driver was distracted, whatever it is called.
+    `long_after` holds the alerting classes. An alert is right if it fires during a distraction, or
+    within the tolerance after one, and names a behaviour in it. With another name it is misnamed:
+    the driver was warned in time, but is on record for something that they did not do.
     No alert is due in the `slow` stretches, which are below the speed limit.
     """
     # A row that is there twice, or a span marked in two parts, is one activity.
@@ -106,7 +132,16 @@ def count_events(
     activities = [event for event in events if event.kind == "activity"]
     alerts = [event for event in events if event.kind == "alert"]
     distractions = _joined([span for span in spans if span[2] in long_after])
-    due, delays = 0, []
+    false, misnamed = [], []
+    for alert in alerts:
+        during = [one for one in distractions if one[0] <= alert.start <= one[1] + TOLERANCE]
+        since = min(alert.onset, alert.start - TOLERANCE)
+        names = {label for start, end, label in spans if start <= alert.start and since <= end}
+        if not during:
+            false.append(alert)
+        elif alert.label not in names:
+            misnamed.append(alert)
+    due, delays, found = 0, [], _matches(activities, spans)
     for start, end, label in _without(distractions, slow):
         moment = start + long_after[label]
         if end >= moment + TOLERANCE:
@@ -119,14 +154,15 @@ def count_events(
         unseen_seconds=sum(event.duration for event in events if event.kind == "cannot_see"),
         spans=len(spans),
         activities=len(activities),
-        matched=_matches(activities, spans),
+        matched=len(found),
         alerts=len(alerts),
-        false_alerts=sum(
-            not any(start <= alert.start <= end + TOLERANCE for start, end, _ in distractions)
-            for alert in alerts
-        ),
+        false_alerts=len(false),
         due=due,
         delays=tuple(delays),
+        misnamed_alerts=len(misnamed),
+        marked=tuple(label for *_, label in spans),
+        found=tuple(found),
+        wrong=tuple(alert.label for alert in (*false, *misnamed)),
     )
 
 
@@ -153,8 +189,9 @@ def _without(
             yield start, end, label
 
 
-def _matches(activities: Sequence[Event], spans: Sequence[LabelledSpan]) -> int:
-    free = list(activities)
+def _matches(activities: Sequence[Event], spans: Sequence[LabelledSpan]) -> list[str]:
+    """The class of each span that an activity matches."""
+    free, found = list(activities), []
     for start, end, label in spans:
         for event in free:
             shared = min(end, event.end) - max(start, event.start)
@@ -162,8 +199,9 @@ def _matches(activities: Sequence[Event], spans: Sequence[LabelledSpan]) -> int:
                 end - start + event.duration - shared
             ):
                 free.remove(event)
+                found.append(label)
                 break
-    return len(activities) - len(free)
+    return found
 
 
 def _ratio(part: float, whole: float) -> float | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cabwatch.errors import Problem
 from cabwatch.metrics.classification import Scores
+from cabwatch.metrics.comparison import Comparison
 from cabwatch.metrics.split_names import SplitName
 
 
@@ -26,3 +27,4 @@ class Evaluation(Scores):
     mistakes: list[Mistake]
     """The most confident ones."""
     problems: tuple[Problem, ...]
+    comparison: Comparison | None = None

@@ -11,7 +11,7 @@ from cabwatch.signals.recognizer import Classifier
 
 _LONG_SECONDS = 60
 _FEW_FRAMES = 100
-DISTILL = "`cabwatch distill` makes a model that is up to a hundred times as fast."
+DISTILL = "`cabwatch distill` makes a model that is at least several times as fast."
 
 
 def log_eta(model: Classifier, frames: float, advice: str, passes_a_frame: float = 1) -> None:

@@ -170,7 +170,11 @@ class Model(Classifier):
         return predictions
 
     def combine(
-        self, pixels: Pixels, crops: Sequence[Outputs], driver: DriverTracker, is_empty: bool = False
+        self,
+        pixels: Pixels,
+        crops: Sequence[Outputs],
+        driver: DriverTracker,
+        is_empty: bool = False,
     ) -> Prediction:
         """One answer from the outputs for crops of the `driver`. A student is told `is_empty`."""
         mean = Outputs(*(np.mean(each, axis=0) for each in zip(*crops, strict=True)))

@@ -31,7 +31,7 @@ VERSION = 2
 """Raise this with any change to what is observed, so that stored observations are not used."""
 _DECIMALS = 6
 _CALM_WAIT = 0.55
-"""Seconds between readings of a face that shows nothing, for a student: they are most of its cost."""
+"""Seconds between a student's readings of a face that shows nothing. They are most of its cost."""
 
 
 class Observer:

@@ -77,7 +77,9 @@ def adapt(
             f"{parent.name} cannot read this view, so the new model is for this view alone. "
             f"Keep {parent.name} for its own."
         )
-    trained, job, judged = _fit(run_directory, parent, frames, before, classes, is_other_camera, seed)
+    trained, job, judged = _fit(
+        run_directory, parent, frames, before, classes, is_other_camera, seed
+    )
 
     by_class = compare(
         classes,
@@ -100,7 +102,9 @@ def adapt(
         parent.follows_driver,
         parent.face_models if parent.reads_face else {},
         parent.read(SIGLIP) if SIGLIP in parent.manifest.sha256 else None,
-        parent_record(parent, run_directory.out, "labels", by_class, lost, {f.label for f in frames}),
+        parent_record(
+            parent, run_directory.out, "labels", by_class, lost, {f.label for f in frames}
+        ),
         label_source(dataset, run_directory.out, region, stream),
     )
     known = {name: Model(parent.folder, 1, name == "fast") for name in trained.network.sizes}
@@ -192,11 +196,18 @@ def _fit(
     ]
     roles = heads.Roles(
         classes.index(parent.safe_class),
-        *(tuple(classes.index(n) for n in own if n in classes) for own in (parent.independent, hidden)),
+        *(
+            tuple(classes.index(n) for n in own if n in classes)
+            for own in (parent.independent, hidden)
+        ),
     )
     job = run_directory.job(splits.Split((), crops[-1], (), "frame"), classes, identity, seed=seed)
     guesses = [one.label for one in before]
-    return adaptation.correct(network, backbone, job, guesses, roles, crops), job, range(len(frames))
+    return (
+        adaptation.correct(network, backbone, job, guesses, roles, crops),
+        job,
+        range(len(frames)),
+    )
 
 
 def _training(parent: Training, frames: Sequence[Frame]) -> Training:

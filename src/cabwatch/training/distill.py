@@ -123,9 +123,9 @@ def _teacher(model: Model, given: Dataset, run_directory: RunDirectory, seed: in
         return model
     if can_adapt(model):
         log.info(f"First {model.name} is adapted to your labels.")
-        options = {"threads": run_directory.threads, "device": run_directory.device}
-        place = run_directory.frames / "teacher"
-        return run_directory.load(adapt(model, given, place, seed=seed, force=True, **options))
+        place, device = run_directory.frames / "teacher", run_directory.device
+        adapted = adapt(model, given, place, seed=seed, threads=model.threads, device=device, force=True)
+        return run_directory.load(adapted)
     if new:
         raise InputError(f"{given.source}: {model.name} has no class {', '.join(sorted(new))}.")
     return model

@@ -20,9 +20,13 @@ from cabwatch.training.reviewed import is_results, read_reviewed
 
 
 def read_labels(
-    model: Model, data: DataLike, extractor: FrameExtractor, view: str | None = None, rate: float | None = None
+    model: Model,
+    data: DataLike,
+    extractor: FrameExtractor,
+    view: str | None = None,
+    rate: float | None = None,
 ) -> Dataset:
-    """Labelled frames, spans or a reviewed results folder, in the model's terms where it has any."""
+    """Labelled frames, spans or reviewed results, in the model's terms where it has any."""
     if is_results(data):
         dataset = read_reviewed(Path(str(data)), extractor)
     else:
@@ -52,7 +56,7 @@ def label_source(
 
 
 def learnt_frames(model: Model, work: Path) -> Sequence[Frame]:
-    """The labelled frames that the model was last trained or adapted on, as they are labelled now."""
+    """The frames that the model was last trained or adapted on, as they are labelled now."""
     if not (source := model.manifest.labels):
         return ()
     path = (model.folder / source.path).resolve()
@@ -74,7 +78,7 @@ def learnt_frames(model: Model, work: Path) -> Sequence[Frame]:
 
 
 def is_labelled(path: Path, model: Model) -> bool:
-    """Whether what was given as footage is a table, a sample, reviewed results or folders of the model's classes."""
+    """Whether it is a table, a sample, reviewed results, or folders of the model's classes."""
     if not path.is_dir():
         return path.suffix.lower() in {".csv", ".tsv"}
     if (path / SAMPLE_MARKER).exists() or is_results(path):

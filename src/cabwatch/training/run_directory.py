@@ -26,7 +26,12 @@ if TYPE_CHECKING:
 
 _MODEL_FILES = {manifest.MANIFEST, manifest.STATISTICS, manifest.WEIGHTS, CARD}
 _MODEL_FILES |= set(map(manifest.graph_file, get_args(manifest.GraphName)))
-_MODEL_FILES |= {manifest.DETECTOR, manifest.SIGLIP, *manifest.DWPOSE, *map(manifest.face_file, face.MODELS)}
+_MODEL_FILES |= {
+    manifest.DETECTOR,
+    manifest.SIGLIP,
+    *manifest.DWPOSE,
+    *map(manifest.face_file, face.MODELS),
+}
 
 
 class RunDirectory:

@@ -44,7 +44,12 @@ def label_footage(
     label = pseudo_label_mirrored if mirror else pseudo_label
     times, left = dict(footage.times), (most - len(footage)) * footage.is_thinned
     advice = "A lower --max-frames shortens that."
-    log_eta(model, len(footage) + max(0, left), advice, len(model.driver_crops) if model.follows_driver else 1)
+    log_eta(
+        model,
+        len(footage) + max(0, left),
+        advice,
+        len(model.driver_crops) if model.follows_driver else 1,
+    )
     found = label(model, footage, extractor.folder, accepted)
     _check_seen(found, footage.source)
     tried: set[tuple[Segment, float]] = set()
@@ -86,7 +91,9 @@ def _gaps(
     return [*dict.fromkeys((video, t) for _, video, t in in_turn(orders))]
 
 
-def _take(extractor: FrameExtractor, moments: Sequence[tuple[Segment, float]], rate: float) -> Times:
+def _take(
+    extractor: FrameExtractor, moments: Sequence[tuple[Segment, float]], rate: float
+) -> Times:
     times = {}
     for video, t in sorted(moments, key=lambda moment: (moment[0].path, moment[1])):
         with suppress(UnreadableVideo):  # The first pass has reported it.

@@ -20,6 +20,7 @@ from cabwatch.progress import log, warn_of
 from cabwatch.signals.loading import ModelLike, load
 from cabwatch.signals.model import Model
 from cabwatch.storage import PathLike
+from cabwatch.training.labels import label_source
 from cabwatch.training.run_directory import RunDirectory, check_counts, settings_of
 
 _MIN_FRAMES_FOR_A_TEACHER = 600
@@ -102,6 +103,7 @@ def train(
         | ({"view": dataset.view} if dataset.view else {}),
         Training(split.kind, len(split.used), *sides),  # type: ignore[arg-type]
         fingerprints.stack(split.used),
+        labels=label_source(dataset, run_directory.out, region, stream, rate),
     )
     used = {frame.path for frame in split.train}
     seen = (d for frame, made in dataset.generated if frame.path in used for d in made.seen)
