@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from accelerate.utils import convert_outputs_to_fp32, send_to_device
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from cabwatch import launch
 from cabwatch.engine import distributed
@@ -78,7 +79,19 @@ def on_device(call: Callable[..., Any], cpu_bf16: bool = False) -> Callable[...,
 
     def run(*inputs: Any, **named: Any) -> Any:
         inputs, named = send_to_device((inputs, named), _current, non_blocking=True)
-        with torch.autocast(_current.type, torch.bfloat16, has):
+        with torch.autocast(_current.type, torch.bfloat16, has), _StridedDepthwiseInFloat32():
             return send_to_device(call(*inputs, **named), "cpu")
 
     return convert_outputs_to_fp32(run)
+
+
+class _StridedDepthwiseInFloat32(TorchFunctionMode):
+    """On a CPU, such a convolution's gradient takes thirty times as long in bfloat16."""
+
+    def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.conv2d and len(args) == 7 and args[0].requires_grad and args[0].is_cpu:
+            maps, stride, groups = args[0], args[3], args[6]
+            if groups > 1 and max(stride) > 1:
+                with torch.autocast("cpu", enabled=False):
+                    return func(maps.float(), *args[1:]).to(maps.dtype)
+        return func(*args, **kwargs or {})

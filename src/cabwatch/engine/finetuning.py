@@ -86,6 +86,7 @@ class _Frames:
     def loss(self, network: Callable[..., Any], drawn: Any) -> Tensor:
         views, targets, numbers = drawn
         frames = [self.frames[number] for number in numbers]
+        self.network.patch_dropout = self.recipe.patch_dropout
         return self.network.loss(network(views), targets, frames, self.recipe.label_smoothing)
 
     def validate(self) -> Score | None:

@@ -12,22 +12,24 @@ from cabwatch.methods import parts
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 RECIPE = Recipe(
-    epochs=4,
+    epochs=3,
     learning_rate=1.5e-4,
     batch_size=16,
     min_steps=80,
+    refit=1 / 3,
+    patch_dropout=0.5,
     augmentation=Augmentation(degrees=10, shift=0.08, stretch=0.08, shading=0.2, erase=0.15),
 )
 SIZE = (168, 224)
 GRID = (3, 4)
 FROZEN_BLOCKS = 4
-KEPT_PATCHES = 0.5
 RATE_DECAY = 0.85
 FEW_FRAMES = 600
 
 
 class Accurate(Network):
     cells: Tensor
+    cpu_bf16 = True
 
     def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
         super().__init__()
@@ -63,12 +65,12 @@ class Accurate(Network):
         """The class token and each cell's mean, flattened; and the patches."""
         vit, prefix = self.vit, self.vit.num_prefix_tokens
         cells = self.cells[None]
-        if self.training:
+        if self.training and self.patch_dropout:
             # The frozen blocks have spread each patch's content to its neighbours, so the tuned
             # ones can learn from a random half of them, in half the time.
             patches = len(self.cells)
             order = torch.rand(len(tokens), patches, device=tokens.device).argsort()
-            kept = order[:, : int(patches * KEPT_PATCHES)]
+            kept = order[:, : int(patches * (1 - self.patch_dropout))]
             chosen = tokens[:, prefix:].take_along_dim(kept[..., None], dim=1)
             tokens, cells = torch.cat([tokens[:, :prefix], chosen], dim=1), self.cells[kept]
         tokens = vit.norm(vit.blocks[FROZEN_BLOCKS:](tokens))

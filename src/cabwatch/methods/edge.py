@@ -17,7 +17,7 @@ from cabwatch.engine.network import Network, Normalise, pretrained, view_embeddi
 from cabwatch.errors import InputError
 from cabwatch.inference.manifest import Manifest
 
-BACKBONE = "mobilenetv3_small_100.lamb_in1k"
+BACKBONE = "tf_mobilenetv3_small_minimal_100.in1k"
 RECIPE = Recipe(epochs=40, learning_rate=1.5e-3, augmentation=Augmentation(splice=0.7, cut_mix=0.5))
 TAUGHT = Recipe(
     epochs=24, learning_rate=1.5e-3, soft_label_share=0.5, augmentation=Augmentation(splice=0.7)
@@ -38,6 +38,8 @@ _MANY_CLASSES = 5
 
 
 class Edge(Network):
+    cpu_bf16 = True
+
     def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
         super().__init__()
         self.size, self.fast_size = SIZE, FAST_SIZE
