@@ -14,6 +14,7 @@ from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import Dataset
 from cabwatch.engine.adaptation import correct
 from cabwatch.engine.batches import class_numbers, read_batches
+from cabwatch.engine.heads import Roles
 from cabwatch.engine.job import Job
 from cabwatch.engine.saving import restore
 from cabwatch.methods.registry import REGISTRY
@@ -26,10 +27,12 @@ def errors(parent, classes, frames) -> np.ndarray:
     """For each draw: the frames scored, and how many are wrong before and after."""
     features = read_batches(parent, frames, parent.size, "Reading features", parent.features)
     labels, counts = class_numbers(frames, classes), []
+    guesses = parent.head(features).argmax(dim=1)
     for seed in range(DRAWS):
         shots = splits.draw(frames, SHOTS, seed)
         job = Job(splits.Split((), shots, (), "frame"), classes, Path(), seed)
-        child = correct(copy.deepcopy(parent), "", job).network
+        before = [classes[guesses[frames.index(frame)]] for frame in shots]
+        child = correct(copy.deepcopy(parent), "", job, before, Roles()).network
         new = ~fingerprints.resembles(fingerprints.stack(frames), fingerprints.stack(shots))
         wrong = [(one.head(features).argmax(dim=1) != labels)[new].sum() for one in (parent, child)]
         counts.append([new.sum(), *wrong])

@@ -24,6 +24,13 @@ def test_long_footage_is_thinned_evenly(tmp_path, most):
     assert [problem.file for problem in footage.problems] == [str(tmp_path / "card/broken.mp4")]
 
 
+def test_a_short_recording_is_not_thinned_with_a_long_one(tmp_path):
+    film(tmp_path / "card/drive.mp4", [("safe", 100)], fps=1)
+    film(tmp_path / "card/acted.mp4", [("phone_right", 8)], fps=1)
+    footage = read_footage([tmp_path / "card"], FrameExtractor(tmp_path / "frames"), 1, 18)
+    assert Counter(map(shown, footage.frames)) == {"safe": 10, "phone_right": 8}
+
+
 def test_a_region_is_cut_from_videos_and_images_alike(tmp_path):
     film(tmp_path / "a.mp4", [("safe", 1)])
     (whole,) = read_footage([tmp_path / "a.mp4"], FrameExtractor(tmp_path / "whole"), 1, 9).frames

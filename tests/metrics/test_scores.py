@@ -43,6 +43,16 @@ def test_ten_right_answers_do_not_make_a_model_certain():
     assert softmax(logits / fit_temperature(logits, logits.argmax(axis=1)), axis=1).max() < 0.96
 
 
+def test_an_alert_with_the_wrong_name_is_in_time_but_not_right():
+    spans = [(10, 20, "phone"), (40, 50, "phone")]
+    events = [Event("alert", "grooming", 13, 20), Event("alert", "phone", 43, 50)]
+    counts = count_events(events, spans, {"phone": 3, "grooming": 3}, 60)
+    scores = EventScores.of([counts], "unseen drivers", [])
+    assert (scores.alert_recall, scores.alert_precision) == (1, 1 / 2)
+    assert (scores.false_alerts, scores.misnamed_alerts) == (0, 1)
+    assert scores.by_class["grooming"].wrong_alerts == 1
+
+
 def test_event_scores_against_a_hand_worked_drive():
     spans = [(10, 20, "text"), (30, 32, "text"), (40, 50, "drink"), (60, 70, "talk")]
     events = [

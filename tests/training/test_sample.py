@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from footage import write
+from footage import film, write
 
 import cabwatch
 from cabwatch.drawing.drawn import draw_drive
@@ -26,6 +26,13 @@ def test_rare_behaviours_get_their_share_and_the_result_is_a_data_set(run, demo,
     assert found.frames == 12
     assert min(found.frames_by_class[name] for name in ("safe", "drink", "radio")) >= 3
     assert (out / "text_left").is_dir()
+
+
+def test_a_short_distraction_in_a_long_video_is_searched_for(colours, tmp_path):
+    video = film(tmp_path / "a.mp4", [("safe", 100), ("phone_right", 12), ("safe", 88)], fps=2)
+    # Evenly spread, 30 frames would hold two of it.
+    counts = cabwatch.sample(video, tmp_path / "sample", colours, count=14, max_frames=30)
+    assert counts["phone_right"] >= 5
 
 
 def test_frames_of_one_name_can_share_a_folder(model, drawn, tmp_path):

@@ -64,7 +64,7 @@ def test_our_own_pictures_are_not_footage_and_mirrored_samples_name_the_real_han
 def test_sigterm_leaves_no_pictures_behind(colours, tmp_path):
     program = (
         "import os, signal, cabwatch.training.sample as sample\n"
-        "sample.pseudo_label = lambda *_, **__: os.kill(os.getpid(), signal.SIGTERM)\n"
+        "sample.label_footage = lambda *_, **__: os.kill(os.getpid(), signal.SIGTERM)\n"
         "from cabwatch.cli import main; main()"
     )
     video = film(tmp_path / "a.mp4", CALL, 5)

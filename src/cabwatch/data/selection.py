@@ -36,18 +36,23 @@ def confident(probabilities: np.ndarray) -> np.ndarray:
 
 
 def balanced(
-    frames: Sequence[Frame], most: int, seed: int, always: Sequence[Frame] = ()
+    frames: Sequence[Frame], most: int, seed: int, always: Sequence[Frame] = (), power: float = 1
 ) -> tuple[Frame, ...]:
     """As many of each class as the largest has, up to `most`. Rare ones are repeated.
 
-    Those `always` are taken before any other.
+    With a `power` under 1, a class gets only that power of the repeats that would take. The
+    frames in `always` are taken before any other.
     """
     by_class, random = defaultdict(list), np.random.default_rng(seed)
     for some in (always, frames):
         for index in random.permutation(len(some)).tolist():
             by_class[some[index].label].append(some[index])
     count = min(most, max(map(len, by_class.values())))
-    return tuple(own[n % len(own)] for own in by_class.values() for n in range(count))
+    return tuple(
+        own[n % len(own)]
+        for own in by_class.values()
+        for n in range(min(count, round(len(own) * (count / len(own)) ** power)))
+    )
 
 
 def diverse(looks: np.ndarray, labels: Sequence[str], count: int) -> list[int]:

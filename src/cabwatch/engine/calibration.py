@@ -25,6 +25,8 @@ _MOST_VIEWS = 600
 _MIN_FRAMES_TO_SOFTEN = 50
 # A held-out frame is nearer to the rest than a held-out driver would be.
 _NO_DRIVERS_MARGIN = 1.2
+# A crop is mostly driver, so the next one in the same cab is further off still.
+_CROP_MARGIN = 1.33
 
 
 def calibrate(
@@ -53,7 +55,10 @@ def calibrate(
             Graph(graph, torch.get_num_threads()), size, sample, auxiliary, random
         )
         ood, beyond, below = _view(outputs, sample, parent)
-        temperature = _temperature(logits, labels)
+        beyond *= _CROP_MARGIN if network.follows_driver else 1
+        # A student has learnt its teacher's probabilities, on which the alert rules were tried.
+        is_student = network.follows_driver or bool(parent and parent.follows_driver)
+        temperature = 1.0 if is_student else _temperature(logits, labels)
         settings = GraphSettings(*size, temperature, beyond, below, accuracy, network.crops)
         graphs[name] = Exported(graph, settings, ood)
     return graphs

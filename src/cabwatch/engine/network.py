@@ -37,6 +37,8 @@ class Network(nn.Module):
     """Set from the recipe, for a network that has patches."""
     crops = False
     """Its saliency is a map of the driver, to crop a wide view by."""
+    follows_driver = False
+    """It is a student that is shown crops around the driver's face."""
     scene: SceneSettings | None = None
     parts: Mapping[str, Path] = MappingProxyType({})
     """Files that read its scenes, by their names in the model folder."""

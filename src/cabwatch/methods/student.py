@@ -18,7 +18,9 @@ from cabwatch.methods.edge import BACKBONE, Edge
 RECIPE = Recipe(
     epochs=10,
     learning_rate=1e-3,
+    batch_size=16,
     label_smoothing=0.02,
+    refit=0.75,
     augmentation=Augmentation(splice=0.3, degrees=10, zoom=(0.9, 1.3), shift=0.08, erase=0.0),
 )
 SIZE, FAST_SIZE = (192, 224), (160, 192)
@@ -34,6 +36,8 @@ class Targets:
 
 
 class Student(Edge):
+    follows_driver = True
+
     def __init__(self, backbone: str, classes: int, targets: Targets) -> None:
         super().__init__(backbone, classes)
         self.size, self.fast_size, self._targets = SIZE, FAST_SIZE, targets

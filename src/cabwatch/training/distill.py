@@ -32,7 +32,7 @@ from cabwatch.training.run_directory import RunDirectory, check_counts, settings
 from cabwatch.training.searching import RESERVE, label_footage
 
 _VIEWS, _VIEWS_A_FRAME = 48_000, 100
-_CROP_VIEWS_A_FRAME, _FEWEST_CROP_VIEWS = 15, 8_000
+_CROP_VIEWS_A_FRAME, _FEWEST_CROP_VIEWS = 10, 5_000
 _TOO_FEW, _SCARCE = 10, 50
 _MAX_SOFT_LABELS = 1500
 

@@ -59,7 +59,9 @@ def choose_examples(
     validation, train = (tuple(compress(shown, side)) for side in (held, ~held))
     own = shown[len(frames) :]
     own = list(compress(own, ~fingerprints.equals(*map(fingerprints.stack, (own, validation)))))
-    balanced = selection.balanced(train, _MOST_A_CLASS, seed, own * _LABEL_WEIGHT)
+    # In full, repeats would spend most of the training on the zero-shot model's stray guesses.
+    power = 0.5 if teacher.follows_driver else 1
+    balanced = selection.balanced(train, _MOST_A_CLASS, seed, own * _LABEL_WEIGHT, power)
     split = splits.Split(balanced, validation, (), "similarity")
     return Examples(shown, split, {f.path: row for f, row in zip(shown, targets, strict=True)})
 
