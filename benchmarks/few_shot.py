@@ -1,6 +1,6 @@
 """`train --method accurate --shots N` on unseen drivers, over seeded draws.
 
-The backbone is frozen, so each frame goes through it once, and no draw is exported.
+Both backbones are frozen, so each frame goes through them once, and no draw is exported.
 """
 
 import argparse
@@ -28,6 +28,7 @@ def main() -> None:
     patches = read_batches(
         network, dataset.frames, network.size, "Reading patches", network.patches
     )
+    embeddings = network.add_vote().features(dataset.frames)
     rows = {frame: row for row, frame in enumerate(dataset.frames)}
     labels = class_numbers(dataset.frames, dataset.classes)
 
@@ -36,8 +37,9 @@ def main() -> None:
         for drivers in FOLDS.values():
             split = splits.few_shot(splits.split(dataset, drivers, seed=seed), shots, seed)
             used, test = (torch.tensor([rows[f] for f in own]) for own in (split.used, split.test))
-            network.fit(patches[used], labels[used], len(split.validation), seed)
-            logits = torch.cat([network.head(network.describe(patches[n])) for n in test.split(32)])
+            network.fit(patches[used], embeddings[used], labels[used], len(split.validation), seed)
+            own = torch.cat([network.aggregate(patches[some]) for some in test.split(32)])
+            logits = network.head(network.join(own, embeddings[test]))
             yield (logits.argmax(dim=1) == labels[test]).float().mean().item()
 
     for shots in arguments.shots:

@@ -3,7 +3,9 @@
 import io
 import warnings
 from contextlib import contextmanager
+from functools import cache
 
+import numpy as np
 import pytest
 import timm
 import torch
@@ -11,8 +13,9 @@ from timm.models.efficientnet import _create_effnet, decode_arch_def
 from timm.models.vgg import VGG, ConvMlp
 from torch.overrides import TorchFunctionMode
 
-from cabwatch.engine import encoder, export
+from cabwatch.engine import encoder, export, siglip
 from cabwatch.methods import resvm
+from cabwatch.perception.siglip import image_graph
 
 _create_model = timm.create_model
 _STAGES = [["cn_r1_k3_s2_c8"], ["cn_r1_k3_s2_c8"], ["cn_r1_k3_s2_c16"], ["cn_r1_k3_s2_c32"]]
@@ -36,6 +39,30 @@ def create_tiny(name, pretrained=False, pretrained_cfg_overlay=None, **options):
         return _create_effnet(
             "test_efficientnet", block_args=blocks, stem_size=8, num_features=32, **options
         )
+
+
+@cache
+def tiny_tower():
+    """In place of SigLIP 2's: no blocks, so only its patch embedding and its pooling head."""
+    random, width = np.random.default_rng(0), 64
+    layers = {
+        "embeddings.patch_embedding.": (width, 3, 16, 16),
+        "embeddings.position_embedding.": (196, width),
+        "post_layernorm.": (width,),
+        "head.layernorm.": (width,),
+        "head.attention.in_proj_": (3 * width, width),
+        **dict.fromkeys(
+            ("head.attention.out_proj.", "head.mlp.fc1.", "head.mlp.fc2."), (width,) * 2
+        ),
+    }
+    shapes = {f"{name}weight": shape for name, shape in layers.items()} | {"head.probe": width}
+    shapes |= {f"{name}bias": shape[0] for name, shape in layers.items()}
+    tensors = {
+        f"vision_model.{name}": np.float32(random.normal(0, 0.1, shape))
+        for name, shape in shapes.items()
+    }
+    head = np.zeros((2, width), np.float32)
+    return image_graph(tensors, head, head[:, 0], head[0]), 0
 
 
 class _Wrapped(torch.nn.Module):
@@ -91,7 +118,7 @@ def _patched(*changes):
 
 
 def tiny():
-    return _patched((timm, "create_model", create_tiny))
+    return _patched((timm, "create_model", create_tiny), (siglip, "image_tower", tiny_tower))
 
 
 def quick_export():

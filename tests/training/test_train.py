@@ -1,13 +1,20 @@
+import re
 import shutil
 from dataclasses import replace
+from itertools import product
 
+import backbones
+import footage
+import numpy as np
 import pytest
+import stand_ins
+from PIL import Image
 
 import cabwatch
 from cabwatch.data.dataset import Dataset, FrameProvenance
 from cabwatch.engine.saving import restore
 from cabwatch.methods import accurate, edge
-from cabwatch.training import train
+from cabwatch.training import estimate, train
 
 
 def test_the_demo_learns_drawn_drivers_and_alerts_on_its_script(demo):
@@ -75,8 +82,27 @@ def test_accurate_takes_a_narrow_backbone_for_few_frames(drawn, tmp_path):
     assert cabwatch.evaluate(few, drawn).frames == 10
 
 
+@pytest.mark.usefixtures("tiny_backbones", "quick_export")
+def test_siglips_vote_mends_a_network_that_has_learnt_nothing(tmp_path):
+    random = np.random.default_rng(0)
+    for driver, what, number in product("abcdef", footage.COLOURS, range(3)):
+        (folder := tmp_path / "data" / driver / what).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(stand_ins.picture(what, random)).save(folder / f"{number}.jpg")
+
+    def accuracy(name, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(accurate, "RECIPE", replace(accurate.RECIPE, learning_rate=0))
+            options |= {"epochs": 1, "test_drivers": "f"}
+            model = cabwatch.train(tmp_path / "data", tmp_path / name, "accurate", **options)
+        return cabwatch.evaluate(model, tmp_path / "data").accuracy
+
+    assert accuracy("alone", backbone=accurate.BACKBONE) < 0.5
+    assert accuracy("voting") > 0.9
+
+
 @pytest.mark.usefixtures("quick_export")
-def test_accurate_learns_from_two_frames_a_class(drawn, tmp_path):
+def test_accurate_learns_from_two_frames_a_class(drawn, tmp_path, monkeypatch):
+    monkeypatch.setattr("cabwatch.engine.siglip.image_tower", backbones.tiny_tower)
     few = cabwatch.train(drawn, tmp_path / "few", "accurate", shots=2, test_drivers="driver_03")
     assert few.manifest.training.frames == 20
     scores = cabwatch.evaluate(few, drawn)
@@ -99,3 +125,21 @@ def test_generated_frames_only_train_and_their_generators_drivers_count_as_seen(
     split, provenance = cabwatch.train(data, tmp_path / "model", validation_drivers="driver_01")
     assert (len(split.train), len(split.validation)) == (31, 10)
     assert provenance.training.excludes("Zoe")
+
+
+@pytest.mark.usefixtures("tiny_backbones")
+def test_the_estimate_counts_the_teacher_and_every_epoch(drawn, tmp_path, monkeypatch, caplog):
+    """Every timed call is taken to last a minute."""
+    monkeypatch.setattr(estimate, "_time", lambda call: (call(), 60)[1])
+    monkeypatch.setattr(accurate, "RECIPE", replace(accurate.RECIPE, batch_size=4))
+    monkeypatch.setattr(accurate, "FEW_FRAMES", 0)
+    monkeypatch.setattr(train, "_MIN_FRAMES_FOR_A_TEACHER", 0)
+    monkeypatch.setattr(train, "_make", lambda *_, **__: 1 / 0)
+
+    def minutes(**options):
+        with caplog.at_level("INFO", "cabwatch"), pytest.raises(ZeroDivisionError):
+            cabwatch.train(drawn, tmp_path / "model", **options)
+        return int(re.findall(r"about ([\d,]+) min", caplog.text)[-1].replace(",", ""))
+
+    assert minutes(epochs=4) + 40 < minutes(epochs=44)
+    assert minutes() > minutes(method="accurate") + 200

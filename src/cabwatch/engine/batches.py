@@ -92,7 +92,7 @@ def read_batches(
     network: nn.Module,
     frames: Sequence[Frame],
     size: Size,
-    title: str,
+    title: str | None,
     ask: Callable[[Tensor], Tensor] | None = None,
     vary: Callable[[Pixels], Pixels] | None = None,
 ) -> Tensor:

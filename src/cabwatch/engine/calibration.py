@@ -20,7 +20,7 @@ from cabwatch.progress import log, track
 from cabwatch.signals.model import Model
 
 _CHECKED_FRAMES = 8
-_MOST_VIEWS = 600
+MOST_VIEWS = 600
 _MIN_FRAMES_TO_SOFTEN = 50
 # A held-out frame is nearer to the rest than a held-out driver would be.
 _NO_DRIVERS_MARGIN = 1.2
@@ -33,7 +33,7 @@ def calibrate(
     network, random = trained.network, np.random.default_rng(job.seed)
     # With its repeats, so that a rare behaviour's pose is as familiar as a common one's.
     used = (*job.split.train, *job.split.validation)
-    count = min(_MOST_VIEWS, max(len(used), network.frame_budget))
+    count = min(MOST_VIEWS, max(len(used), network.frame_budget))
     sample = [used[index] for index in np.resize(random.permutation(len(used)), count)]
     labels = class_numbers(job.split.validation, job.classes).numpy()
 

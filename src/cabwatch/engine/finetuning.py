@@ -31,16 +31,16 @@ def fit(network: Network, backbone: str, job: Job, recipe: Recipe) -> Trained:
         soft_labels(job.teacher, job, batches) if job.teacher and recipe.soft_label_share else []
     )
 
-    main = _Frames(network, job, recipe, batches, train, validation, from_teacher)
+    main = FrameTask(network, job, recipe, batches, train, validation, from_teacher)
     train_loop("Training", network, main, recipe, job.seed, job.checkpoints)
     logits = {name: main.logits(size).numpy() for name, size in network.sizes.items()}
     if job.refit and (short := refit_recipe(recipe)):
-        both = _Frames(network, job, short, batches, (*train, *validation), (), from_teacher)
+        both = FrameTask(network, job, short, batches, (*train, *validation), (), from_teacher)
         train_loop("Refitting", network, both, short, job.seed, job.checkpoints)
     return Trained(network.eval(), backbone, recipe, logits)
 
 
-class _Frames:
+class FrameTask:
     """A `Task`."""
 
     def __init__(

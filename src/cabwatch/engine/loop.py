@@ -44,6 +44,12 @@ def refit_recipe(recipe: Recipe) -> Recipe | None:
     return replace(recipe, epochs=epochs, learning_rate=rate, patch_dropout=0) if epochs else None
 
 
+def validated_epochs(recipe: Recipe) -> range:
+    """While the rate is high an epoch's score is mostly luck, so only later ones compete."""
+    after = recipe.epochs / 2 if recipe.cycle else 0
+    return range(recipe.epochs, int(after), -(math.ceil(after / _MAX_VALIDATIONS) or 1))[::-1]
+
+
 def score(logits: Tensor, labels: Tensor, recipe: Recipe) -> Score:
     loss = nn.functional.cross_entropy(logits, labels, label_smoothing=recipe.label_smoothing)
     return Score(loss.item(), (logits.argmax(dim=1) == labels).float().mean().item())
@@ -129,11 +135,8 @@ class _Phase:
         self.state.step += 1
 
     def _validate(self, epoch: int) -> None:
-        """While the rate is high an epoch's score is mostly luck, so only later ones compete."""
         state, epochs = self.state, self.recipe.epochs
-        after = epochs / 2 if self.recipe.cycle else 0
-        every = math.ceil(after / _MAX_VALIDATIONS) or 1
-        if epoch <= after or (epochs - epoch) % every:
+        if epoch not in (validated := validated_epochs(self.recipe)):
             return
         self.network.eval()
         if (scored := distributed.on_main_process(self.task.validate)) is None:
@@ -145,7 +148,7 @@ class _Phase:
             state.best_weights = {
                 k: v.to("cpu", copy=True) for k, v in self.network.state_dict().items()
             }
-        elif epoch - state.best_epoch >= self.recipe.patience * every:
+        elif epoch - state.best_epoch >= self.recipe.patience * validated.step:
             log.info(f"Stopping early: nothing has bettered epoch {state.best_epoch}.")
             state.stopped = True
 

@@ -18,17 +18,25 @@ from cabwatch.engine.batches import Batches, SoftLabel
 from cabwatch.engine.job import Job
 from cabwatch.signals.model import Model
 
-_SOFT_LABELS_PER_FRAME = 1.25
+_FEWEST_PER_FRAME, _MOST_PER_FRAME, _ENOUGH = 0.6, 1.25, 1500
 _SOFTENING = 1.5
+
+
+def soft_label_count(job: Job) -> int:
+    """A small data set gets more for each frame, since they cost little in all."""
+    frames = len(job.split.used)
+    count = round(np.clip(_ENOUGH, _FEWEST_PER_FRAME * frames, _MOST_PER_FRAME * frames))
+    return min(count, job.max_soft_labels or count)
 
 
 def soft_labels(teacher: Model, job: Job, batches: Batches) -> list[SoftLabel]:
     """Each has a training frame. A validation frame is in as many as any other frame."""
     used, train, random = job.split.used, job.split.train, np.random.default_rng([job.seed, 2])
+    count = soft_label_count(job)
     pairs = [
         (used[number % len(used)], train[int(random.integers(len(train)))], number)
-        for number in random.permutation(round(_SOFT_LABELS_PER_FRAME * len(used))).tolist()
-    ][: job.max_soft_labels]
+        for number in random.permutation(max(count, len(used)))[:count].tolist()
+    ]
     columns = [teacher.classes.index(name) for name in job.classes]
     items = [(str(pair[2]).encode(), pair) for pair in pairs]
 

@@ -1,14 +1,23 @@
 """DINOv2 with its later blocks tuned, and its patches pooled so that position is kept."""
 
+from dataclasses import replace
+
+import numpy as np
 import torch
+from sklearn.linear_model import Ridge
+from sklearn.utils import compute_sample_weight
 from torch import Tensor, nn
 
 from cabwatch.engine.augmentation import Augmentation
+from cabwatch.engine.batches import class_numbers, read_batches
 from cabwatch.engine.finetuning import fit
 from cabwatch.engine.job import Job, Recipe, Trained
 from cabwatch.engine.network import Network, Normalise, transformer, view_embedding
 from cabwatch.inference.manifest import Manifest
 from cabwatch.methods import parts
+from cabwatch.methods.voting import Voting
+from cabwatch.metrics.calibration import fit_temperature
+from cabwatch.perception import checkpoint
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 RECIPE = Recipe(
@@ -25,15 +34,16 @@ GRID = (3, 4)
 FROZEN_BLOCKS = 4
 RATE_DECAY = 0.85
 FEW_FRAMES = 600
+_RIDGE, _MARGIN = 0.3, 5.0
+_BALANCING_FRAMES = 32
 
 
-class Accurate(Network):
+class Accurate(Voting):
     cells: Tensor
     cpu_bf16 = True
 
     def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
-        super().__init__()
-        self.size = SIZE
+        super().__init__(SIZE)
         self.vit = vit = transformer(backbone, SIZE, weights)
         vit.blocks[FROZEN_BLOCKS:].requires_grad_(True)
         self.normalise = Normalise(vit)
@@ -42,19 +52,14 @@ class Accurate(Network):
         self.head = nn.Linear((GRID[0] * GRID[1] + 1) * vit.embed_dim, classes)
         nn.init.zeros_(self.head.weight)
 
-    def features(self, frames: Tensor) -> Tensor:
-        return self._late(self._early(frames))[0]
-
     def forward(self, frames: Tensor) -> Tensor:
         return self.head(self.dropout(self.features(frames)))
 
-    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
+    def describe(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         early = self._early(frames)
         pooled, patches = self._late(early)
-        logits = self.head(pooled)
         early = early[:, self.vit.num_prefix_tokens :].transpose(1, 2)
-        view = view_embedding(early.unflatten(2, self.vit.patch_embed.grid_size))
-        return logits, view, pooled.norm(dim=1), self._saliency(patches, logits)
+        return pooled, view_embedding(early.unflatten(2, self.vit.patch_embed.grid_size)), patches
 
     def _early(self, frames: Tensor) -> Tensor:
         vit = self.vit
@@ -79,9 +84,8 @@ class Accurate(Network):
         pooled = torch.cat([tokens[:, :1], weights @ tokens[:, prefix:]], dim=1)
         return pooled.flatten(1), tokens[:, prefix:]
 
-    def _saliency(self, patches: Tensor, logits: Tensor) -> Tensor:
-        """What each patch adds to the likely classes' logits: (frames, rows, columns)."""
-        by_cell = (logits.softmax(dim=1) @ self.head.weight).unflatten(1, (-1, patches.shape[2]))
+    def saliency(self, patches: Tensor, weights: Tensor) -> Tensor:
+        by_cell = weights.unflatten(1, (-1, patches.shape[2]))
         evidence = (patches * (self.cells @ by_cell[:, 1:])).sum(dim=2)
         return evidence.relu().unflatten(1, self.vit.patch_embed.grid_size)
 
@@ -97,13 +101,58 @@ def _cells(rows: int, columns: int) -> Tensor:
     return nn.functional.one_hot((row[:, None] * GRID[1] + column).flatten()).float()
 
 
+@torch.no_grad()
+def _add_vote(network: Accurate, job: Job, tuned_logits: np.ndarray) -> np.ndarray:
+    """Add a linear probe's logits to the tuned network's, each at its own temperature.
+
+    It returns their sum for the validation frames, from a probe that has not seen those.
+    """
+    frames, seen = (*job.split.train, *job.split.validation), len(job.split.train)
+    some = frames[:: max(1, len(frames) // _BALANCING_FRAMES)]
+    own = read_batches(network, some, SIZE, "Reading features", network.own_features)
+    siglip = network.add_vote()
+    embeddings = siglip.features(frames)
+    network.balance(own, embeddings)
+    features = (siglip.scale * embeddings).numpy()
+    labels = class_numbers(frames, job.classes).numpy()
+
+    def fit_probe(rows: slice) -> Ridge:
+        targets = _MARGIN * np.eye(len(job.classes))[labels[rows]]
+        weights = compute_sample_weight("balanced", labels[rows])
+        return Ridge(_RIDGE * features.var(axis=0).sum()).fit(features[rows], targets, weights)
+
+    probe_logits = fit_probe(slice(seen)).predict(features[seen:])
+    tuned, frozen = (fit_temperature(one, labels[seen:]) for one in (tuned_logits, probe_logits))
+    probe = fit_probe(slice(None))
+    network.head.weight.div_(tuned)[:, -siglip.width :] = torch.from_numpy(probe.coef_ / frozen)
+    network.head.bias.div_(tuned).add_(torch.from_numpy(probe.intercept_ / frozen))
+    return np.asarray(tuned_logits / tuned + probe_logits / frozen, np.float32)
+
+
 def train(job: Job) -> Trained:
     backbone = job.backbone or BACKBONE
-    if len(job.split.used) <= FEW_FRAMES and job.epochs is None:
-        return parts.train(job, backbone)
-    return fit(Accurate(backbone, len(job.classes)), backbone, job, RECIPE)
+    if _is_frozen(job):
+        trained = parts.train(job, backbone, votes(job))
+    else:
+        trained = fit(network := Accurate(backbone, len(job.classes)), backbone, job, RECIPE)
+        if votes(job):
+            logits = _add_vote(network, job, trained.validation_logits["default"])
+            trained = replace(trained, validation_logits={"default": logits})
+    return replace(trained, chosen={"vote": checkpoint.NAME} if votes(job) else {})
+
+
+def _is_frozen(job: Job) -> bool:
+    return len(job.split.used) <= FEW_FRAMES and job.epochs is None
+
+
+def votes(job: Job) -> bool:
+    """A backbone that the user names stands alone, and so does another method's encoder."""
+    return job.backbone is None and job.refit
 
 
 def create_network(manifest: Manifest) -> Network:
     kind = Accurate if "epochs" in manifest.settings else parts.Parts
-    return kind(manifest.settings["backbone"], len(manifest.classes), weights=False)
+    network = kind(manifest.settings["backbone"], len(manifest.classes), weights=False)
+    if "vote" in manifest.settings:
+        network.add_vote()
+    return network

@@ -103,10 +103,13 @@ def _fold_normalisation(trunk: Any) -> None:
     trunk.bn1.running_mean += (trunk.conv_stem.weight * normalise.mean).sum(dim=(1, 2, 3))
 
 
-def train(job: Job) -> Trained:
-    backbone = job.backbone or BACKBONE
+def recipe_for(job: Job, is_taught: bool) -> Recipe:
     is_short = job.epochs and job.epochs * len(job.split.train) < _FEW_EXAMPLES
-    recipe = TAUGHT if job.teacher else SHORT if is_short else RECIPE
+    return TAUGHT if is_taught else SHORT if is_short else RECIPE
+
+
+def train(job: Job) -> Trained:
+    backbone, recipe = job.backbone or BACKBONE, recipe_for(job, job.teacher is not None)
     return fit(Edge(backbone, len(job.classes)), backbone, job, recipe)
 
 

@@ -16,7 +16,8 @@ from torch.nn.functional import avg_pool2d, normalize
 from cabwatch.engine.batches import class_numbers, read_batches
 from cabwatch.engine.heads import fit_head
 from cabwatch.engine.job import Job, Trained
-from cabwatch.engine.network import Network, Normalise, transformer, view_embedding
+from cabwatch.engine.network import Normalise, transformer, view_embedding
+from cabwatch.methods.voting import Voting
 
 SIZE = (210, 280)
 _VIEW_BLOCK = 3
@@ -94,10 +95,9 @@ class Vocabulary(nn.Module):
         return normalize(offsets, dim=2, eps=0.5).flatten(1), places.flatten(1)
 
 
-class Parts(Network):
+class Parts(Voting):
     def __init__(self, backbone: str, classes: int, weights: bool = True) -> None:
-        super().__init__()
-        self.size = SIZE
+        super().__init__(SIZE)
         self.vit = vit = transformer(backbone, SIZE, weights)
         self.normalise = Normalise(vit)
         grid = vit.patch_embed.grid_size
@@ -112,37 +112,39 @@ class Parts(Network):
         )
         return torch.stack([late, last[:, self.vit.num_prefix_tokens :], early], dim=1)
 
-    def describe(self, patches: Tensor) -> Tensor:
+    def aggregate(self, patches: Tensor) -> Tensor:
         return torch.cat([self.late(patches[:, 0]), self.last(patches[:, 1])], dim=1)
 
-    def features(self, frames: Tensor) -> Tensor:
-        return self.describe(self.patches(frames))
-
-    def outputs(self, frames: Tensor) -> tuple[Tensor, ...]:
+    def describe(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         patches, grid = self.patches(frames), self.vit.patch_embed.grid_size
-        features = self.describe(patches)
-        logits = self.head(features)
         view = view_embedding(patches[:, 2].transpose(1, 2).unflatten(2, grid))
-        weights = logits.softmax(dim=1) @ self.head.weight
-        saliency = self.late.evidence(patches[:, 0], weights).unflatten(1, grid)
-        return logits, view, features.norm(dim=1), saliency
+        return self.aggregate(patches), view, patches[:, 0]
+
+    def saliency(self, patches: Tensor, weights: Tensor) -> Tensor:
+        return self.late.evidence(patches, weights).unflatten(1, self.vit.patch_embed.grid_size)
 
     @torch.no_grad()
-    def fit(self, patches: Tensor, labels: Tensor, held_out: int, seed: int) -> np.ndarray:
+    def fit(
+        self, patches: Tensor, embeddings: Tensor | None, labels: Tensor, held_out: int, seed: int
+    ) -> np.ndarray:
         """Learn from all the frames. Gives the last `held_out` ones' logits from the others."""
         self.late.fit(patches[:, 0], seed)
         self.last.fit(patches[:, 1], seed)
-        features = self.describe(patches)
+        own = self.aggregate(patches)
+        if embeddings is not None:
+            self.balance(own, embeddings)
+        features = self.join(own, embeddings)
         fit_head(self.head, features[:-held_out], labels[:-held_out], PROBE.ridge)
         logits = self.head(features[-held_out:]).numpy()
         fit_head(self.head, features, labels, PROBE.ridge)
         return logits
 
 
-def train(job: Job, backbone: str) -> Trained:
+def train(job: Job, backbone: str, votes: bool) -> Trained:
     network = Parts(backbone, len(job.classes)).eval()
     frames = (*job.split.train, *job.split.validation)
     patches = read_batches(network, frames, SIZE, "Reading patches", network.patches)
+    embeddings = network.add_vote().features(frames) if votes else None
     labels = class_numbers(frames, job.classes)
-    logits = network.fit(patches, labels, len(job.split.validation), job.seed)
+    logits = network.fit(patches, embeddings, labels, len(job.split.validation), job.seed)
     return Trained(network, backbone, PROBE, {"default": logits})

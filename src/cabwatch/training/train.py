@@ -10,6 +10,7 @@ from cabwatch import behaviours
 from cabwatch.data import fingerprints, splits
 from cabwatch.data.dataset import Dataset, drivers_of
 from cabwatch.data.reading import DataLike, read_dataset
+from cabwatch.engine.job import Job
 from cabwatch.errors import InputError
 from cabwatch.inference.folder import Provenance
 from cabwatch.inference.manifest import Training
@@ -107,7 +108,14 @@ def train(
     seen = (d for frame, made in dataset.generated if frame.path in used for d in made.seen)
     provenance = replace(provenance, training=_also_seen(provenance.training, seen))
     by_default = teacher is True and not (epochs or backbone)
-    if spec.teacher and by_default and len(split.used) > _MIN_FRAMES_FOR_A_TEACHER:
+    needs_teacher = by_default and len(split.used) > _MIN_FRAMES_FOR_A_TEACHER
+    from cabwatch.training.estimate import log_estimate
+
+    planned = Job(
+        split, dataset.classes, run_directory.frames, seed, epochs, backbone, teacher_model
+    )
+    log_estimate(method, planned, bool(spec.teacher and needs_teacher))
+    if spec.teacher and needs_teacher:
         log.info(
             f"First `{spec.teacher}` is trained, to teach `{method}`. --no-teacher skips that."
         )
