@@ -62,6 +62,22 @@ def test_unusual_colours_are_converted(tags, stored, shown):
     assert frame_to_rgb(picture, VideoReformatter(), (8, 8))[4, 4] == pytest.approx(shown, abs=4)
 
 
+@pytest.mark.parametrize(
+    ("layout", "tags"),
+    [("yuv420p", {"colorspace": 1}), ("yuv420p", {"color_range": 2}), ("yuvj420p", {})],
+)
+def test_a_large_frame_keeps_its_colours_when_it_is_shrunk(layout, tags):
+    """The width is no multiple of 32, so each row has padding."""
+    picture = av.VideoFrame.from_ndarray(frame("phone_right", size=(240, 330))).reformat(
+        format=layout
+    )
+    for name, value in tags.items():
+        setattr(picture, name, value)
+    whole = frame_to_rgb(picture, VideoReformatter(), (330, 240))
+    small = frame_to_rgb(picture, VideoReformatter(), (44, 32))
+    assert small[4, [4, -1]] == pytest.approx(whole[30, [30, -1]], abs=3)
+
+
 def test_a_raw_stream_says_which_rate_it_assumes_and_takes_another(tmp_path, caplog):
     (path := tmp_path / "a.mjpeg").write_bytes(b"".join(encode_jpeg(f) for _, f in frames(CALL)))
     assert spans_of(cabwatch.watch(path, ColourReader()), "alert") == []

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorTrc, VideoReformatter
 
-from cabwatch.media.resizing import Pixels
+from cabwatch.media.resizing import Pixels, resize
 
 # Matrix coefficients, by their numbers in ITU-T H.273.
 _UNSPECIFIED, _YCGCO, _BT2020, _BT2020_CONSTANT = 2, 8, 9, 10
@@ -14,6 +14,8 @@ _FROM_YCGCO = np.array([[1, -1, 1, 0], [1, 1, 0, -128], [1, -1, -1, 256]], np.fl
 _FROM_BT2020 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
+_PLANAR = {"yuv420p": "yuv444p", "yuvj420p": "yuvj444p"}
+_MUCH_LARGER = 3
 _WHITE_NITS, _KNEE = 203, 0.75
 
 
@@ -37,9 +39,22 @@ def frame_to_rgb(
         if frame.color_trc in {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}:
             signal = convert(frame, "rgb48le") / np.float32(65535)
             return _tone_map(_pq(signal) if frame.color_trc == ColorTrc.SMPTE2084 else _hlg(signal))
+        if frame.format.name in _PLANAR and frame.width >= _MUCH_LARGER * size[0]:
+            return convert(_shrunk(frame, size), "rgb24")
         return convert(frame, "rgb24")
     finally:
         frame.colorspace = tag
+
+
+def _shrunk(frame: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
+    """OpenCV halves each plane several times as fast as FFmpeg averages it."""
+    planes = [
+        resize(np.frombuffer(one, np.uint8).reshape(one.height, -1)[:, : one.width], size[::-1])
+        for one in frame.planes
+    ]
+    small = av.VideoFrame.from_ndarray(np.stack(planes), _PLANAR[frame.format.name])
+    small.colorspace, small.color_range = frame.colorspace, frame.color_range
+    return small
 
 
 def _pq(signal: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from cabwatch.signals.model import Model
 from cabwatch.signals.person_map import DriverCropper
 from cabwatch.signals.recognizer import Classifier, Prediction
 from cabwatch.signals.routing import SHORTEST, Router
+from cabwatch.signals.skipping import SkipUnchanged
 
 
 def classifier_signals(model: Classifier, mirror: bool) -> list[Signal]:
@@ -28,6 +29,9 @@ class ClassifierSignal:
         self._router = (
             Router(model, mirror) if isinstance(model, Model) and model.follows_driver else None
         )
+        # A user's own recognizer may keep state, so it is given every frame.
+        is_ours = isinstance(model, Model) or model.crops
+        self._skipping = SkipUnchanged(self._cropper or model.predict) if is_ours else None
         # In a mirror, a right hand looks like a left one.
         self.names = names = {n: behaviours.other_side(n) if mirror else n for n in model.classes}
         self._apart = {*model.independent, *model.unreported}
@@ -51,8 +55,8 @@ class ClassifierSignal:
 
     def _predict(self, frame: FrameState) -> Prediction:
         pixels = resize(frame.pixels, self._model.size)
-        predict = self._cropper or self._model.predict
-        raw = predict(np.ascontiguousarray(pixels[:, ::-1]) if self._mirror else pixels)
+        pixels = np.ascontiguousarray(pixels[:, ::-1]) if self._mirror else pixels
+        raw = self._skipping(pixels, frame.t) if self._skipping else self._model.predict(pixels)
         if self._cropper and (crop := self._cropper.region):
             left = 1 - crop.x - crop.width if self._mirror else crop.x
             frame.box = (left, crop.y, left + crop.width, crop.y + crop.height)

@@ -26,7 +26,7 @@ SIGNALS: dict[Callable[[], Signal], Literal["face", "crops"] | None] = {
 }
 """They look at a frame in this order, after the model. Some need the face or SigLIP's crops."""
 BUILT_IN_SPECS = [build().spec for build in SIGNALS]
-VERSION = 2
+VERSION = 3
 """Raise this with any change to what is observed, so that stored observations are not used."""
 _DECIMALS = 6
 
