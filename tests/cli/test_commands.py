@@ -68,9 +68,9 @@ def test_inspect(invoke, drawn):
     assert invoke("inspect", drawn).stdout.startswith("40 frames, 10 classes, 4 drivers.")
 
 
-@pytest.mark.parametrize("source", ["drawn", "drive.mp4"])
+@pytest.mark.parametrize("source", ["drawn", "card/drive.mp4", "card"])
 def test_bench_accounts_for_all_the_time(invoke, colours, drawn, tmp_path, source):
-    film(tmp_path / "drive.mp4", [("safe", 2)])
+    film(tmp_path / "card/drive.mp4", [("safe", 2)])
     done = invoke("bench", colours, tmp_path / source, "--frames", 20, "--json")
     stages = json.loads(done.stdout)["stages"]
     total = stages.pop("total")["mean"]

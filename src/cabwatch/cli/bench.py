@@ -10,7 +10,7 @@ from cabwatch.cli.printing import print_json, print_table
 
 def bench(
     model: options.ModelFolder,
-    source: Annotated[Path, Argument(metavar="INPUT", help="An image, a folder or a video.")],
+    source: Annotated[Path, Argument(metavar="INPUT", help="An image, a video or a folder.")],
     frames: Annotated[int, Option(min=1, help="How many to time.")] = 300,
     threads: Annotated[int, Option(min=1, help="Cores to use.")] = 1,
     as_json: options.Json = False,

@@ -38,7 +38,7 @@ class Timings:
 
 
 def bench(model: ModelLike, source: PathLike, frames: int = 300) -> Timings:
-    """Time each stage on an image, a folder of images or a video. Images are read beforehand."""
+    """Time each stage on an image, a video or a folder of either. Images are read beforehand."""
     if frames < 1:
         raise InputError("The number of frames must be 1 or more.")
     model = load(model, threads=1)
@@ -70,20 +70,21 @@ def bench(model: ModelLike, source: PathLike, frames: int = 300) -> Timings:
 
 def _decoded(model: Model, source: Path, frames: int) -> Iterator[Pixels]:
     """Decoded frames without end: a short source is repeated."""
-    if source.is_dir() or source.suffix.lower() in images.SUFFIXES:
-        files = find_files(source, images.SUFFIXES) if source.is_dir() else [source]
-        if not files:
-            raise InputError(f"{source} holds no images.")
+    files = find_files(source, images.SUFFIXES) if source.is_dir() else [source]
+    if files and files[0].suffix.lower() in images.SUFFIXES:
         chosen = files[:: max(1, len(files) // frames)][:frames]
         for file in chosen:  # So that an error names its file.
             images.read_image(file, model.size)
         for encoded in cycle([file.read_bytes() for file in chosen]):
             yield images.read_image(encoded, model.size)
 
+    from cabwatch.media import cards
     from cabwatch.media.video import Video
 
-    while True:
-        with Video.open(source) as video:
+    if not (videos := files or find_files(source, cards.SUFFIXES)):
+        raise InputError(f"{source} holds no images or videos.")
+    for path in cycle(videos):
+        with Video.open(path) as video:
             for picture in video.pictures(threads=model.threads):
                 yield picture.rgb(max(np.divide(model.size, picture.size)))
 
