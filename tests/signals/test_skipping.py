@@ -24,4 +24,4 @@ def test_something_as_small_as_a_phone_is_classified_at_once():
 
 
 def test_a_slow_change_adds_up():
-    assert len(times_classified(lambda t: 100 + 10 * t)) > 4
+    assert len(times_classified(lambda t: 100 + 20 * t)) > 4

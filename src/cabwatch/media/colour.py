@@ -14,7 +14,7 @@ _FROM_YCGCO = np.array([[1, -1, 1, 0], [1, 1, 0, -128], [1, -1, -1, 256]], np.fl
 _FROM_BT2020 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
-_PLANAR = {"yuv420p": "yuv444p", "yuvj420p": "yuvj444p"}
+_PLANAR = {f"yuv{j}{chroma}p": f"yuv{j}444p" for j in ("", "j") for chroma in (420, 422, 444)}
 _MUCH_LARGER = 3
 _WHITE_NITS, _KNEE = 203, 0.75
 

@@ -10,7 +10,7 @@ from cabwatch.media.resizing import Pixels, resize
 from cabwatch.signals.recognizer import Prediction
 
 _CELLS = (24, 32)
-_CHANGED_LEVELS = 4
+_CHANGED_LEVELS = 8
 _LONGEST_REUSE = 1.0
 
 
