@@ -14,7 +14,6 @@ import cabwatch
 from cabwatch.data.footage import FrameExtractor, read_footage
 
 
-
 def label_of(frame: Path, boxes) -> str:
     clip, _, seconds = frame.stem.rpartition("_")
     things = boxes[clip][min(boxes[clip], key=lambda t: abs(t - float(seconds[:-1])))]

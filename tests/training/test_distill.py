@@ -32,7 +32,12 @@ def test_a_student_learns_from_footage_that_is_nearly_all_safe(
     warning = student.manifest.parent.warning
     assert warning in done.stdout
     assert warning in (student.folder / "README.md").read_text()
-    assert warning in invoke("watch", video, "--model", student.folder, "--duration", 1, "--out", tmp_path / "out").stderr
+    assert (
+        warning
+        in invoke(
+            "watch", video, "--model", student.folder, "--duration", 1, "--out", tmp_path / "out"
+        ).stderr
+    )
 
     # The footage does not say who drove, and the teacher's drivers are the student's too.
     scores = cabwatch.evaluate(student, demo_data, tmp_path / "out" / "scores")
