@@ -49,9 +49,9 @@ def siglip(monkeypatch):
     return answer
 
 
-def watch(*script, settings=None, speed=None):
+def watch(*script, settings=None, speed=None, is_student=False):
     model = Classifier(ColourReader())
-    model.faces = Scripted()
+    model.faces, model.follows_driver = Scripted(), is_student
     monitor, events = Monitor(model, settings, face=True), []
     each = [pose for pose, seconds in script for _ in range(round(5 * seconds))]
     pictures = frames([("safe", len(each))])
@@ -71,6 +71,15 @@ def test_shut_eyes_alert_sooner_than_looking_away():
     )
     assert (eyes.label, eyes.start) == ("eyes_closed", pytest.approx(5, abs=0.2))
     assert (head.label, head.start) == ("looking_away", pytest.approx(6, abs=0.2))
+
+
+def test_a_student_reads_a_calm_face_seldom_and_is_at_most_a_moment_late(monkeypatch):
+    read = []
+    monkeypatch.setattr(Scripted, "landmarks", lambda self, *_: read.append(self.now) or self.now)
+    events = watch((ROAD, 12), (SHUT, 4), is_student=True)
+    (alert,) = (event for event in events if event.kind == "alert")
+    assert (alert.label, alert.start) == ("eyes_closed", pytest.approx(14, abs=0.5))
+    assert read.count(ROAD) < 12 * 5 / 2
 
 
 def test_a_blink_a_mirror_check_and_a_laugh_raise_nothing():

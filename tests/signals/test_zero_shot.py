@@ -9,10 +9,12 @@ from footage import film, spans_of
 import cabwatch
 from cabwatch.drawing.drawn import draw_moment
 from cabwatch.inference.graph import Outputs
+from cabwatch.media.view import WHOLE_VIEW
 from cabwatch.perception import checkpoint
 from cabwatch.prediction import eta
 from cabwatch.signals import descriptions, sentences
 from cabwatch.signals.descriptions import from_phrases
+from cabwatch.signals.observer import Observer
 
 CLASSES = "safe text phone radio drink reach_behind hair_makeup talk_passenger smoking"
 
@@ -134,6 +136,33 @@ def test_it_takes_described_behaviours_and_adapts(zero_shot, drawn, tmp_path, mo
     frame = drawn / "driver_00/drink/000.jpg"
     before, after = (one.predict(frame).probabilities["drink"] for one in (model, adapted))
     assert after > before
+
+
+def test_its_student_follows_the_driver_and_keeps_every_signal(
+    zero_shot, tiny_backbones, quick_export, tmp_path, monkeypatch
+):
+    def graph(crop):
+        """A smoker in every other picture."""
+        passes.append(logits := np.full((1, len(zero_shot.classes)), -9.0))
+        logits[0, [0, -1]] = 0, 6 if len(passes) % 2 else -6
+        return Outputs(logits, np.zeros((1, 768)), np.float32([5]), np.ones((1, 14, 14)))
+
+    passes = []
+    monkeypatch.setattr(zero_shot, "graph", graph)
+    monkeypatch.setattr("cabwatch.methods.student.Student.frame_budget", 1)
+    video = film(tmp_path / "a.mp4", [("safe", 16)], fps=1)
+    student = cabwatch.distill(zero_shot, video, tmp_path / "student", epochs=1)
+    assert (student.is_small, student.follows_driver) == (True, True)
+    assert Observer(student).specs == Observer(zero_shot).specs
+    assert "phone" in student.manifest.parent.lost
+
+    # With no face in view, SigLIP is asked about the seat. `--fast` does without it.
+    driver, empty = (draw_moment([(what, 1)], 0, 1) for what in ("safe", "empty"))
+    assert student.sees_driver(driver, WHOLE_VIEW)
+    assert not student.sees_driver(empty, WHOLE_VIEW)
+    (student.folder / "siglip.onnx").unlink()
+    events = list(cabwatch.watch(video, cabwatch.load(student.folder, fast=True)))
+    assert spans_of(events, "cannot_see")[0][0] == "no_driver"
 
 
 def test_settings_that_name_no_behaviour_are_refused_by_every_command(colours, tmp_path):
