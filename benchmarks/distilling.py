@@ -1,17 +1,16 @@
 """An `edge` student of a 10-shot `accurate`, from the training drivers' frames without labels.
 
-With --safe-share, the pool keeps every safe still, shaken into as many copies as it takes, and
-a random few of the others.
+With --safe-share, the pool keeps every safe still, in as many copies as it takes, and a random
+few of the others. Copies are exact, so the teacher labels each still once.
 """
 
+import shutil
 from pathlib import Path
 
 import numpy as np
-from assembled import STILL_SECONDS, AssembledDrive
 from folds import FOLDS, parser
 
 import cabwatch
-from cabwatch.media.images import encode_jpeg
 
 SHOTS = 10
 
@@ -21,10 +20,9 @@ def mostly_safe(frames, share: float, size: int, folder: Path) -> Path:
     safe, others = ([f for f in frames if (f.label == "safe") == kind] for kind in (True, False))
     stills = [safe[n % len(safe)] for n in range(round(share * size))]
     stills += [others[n] for n in random.permutation(len(others))[: size - len(stills)]]
-    drive = AssembledDrive(tuple(stills[n] for n in random.permutation(size)), ())
     folder.mkdir(parents=True, exist_ok=True)
-    for number, (_, pixels) in enumerate(drive.frames((240, 320), 1 / STILL_SECONDS)):
-        (folder / f"{number}.jpg").write_bytes(encode_jpeg(pixels, 92))
+    for number, index in enumerate(random.permutation(size)):
+        shutil.copyfile(stills[index].path, folder / f"{number}.jpg")
     return folder
 
 
@@ -45,7 +43,7 @@ def main() -> None:
             pool = mostly_safe(own, share, arguments.pool, home / "pool") if share else None
             cabwatch.distill(teacher, pool or [frame.path for frame in own], student)
         for model in (teacher, student):
-            result = cabwatch.evaluate(model, arguments.data, drivers=FOLDS[number])
+            result = cabwatch.evaluate(model, arguments.data, drivers=FOLDS[number], parent=False)
             print(
                 f"fold {number}, {model.name}: {result.accuracy:.1%} of {result.frames} frames, "
                 f"safe recall {result.by_class['safe'].recall:.1%}, {result.cannot_see} cannot_see",

@@ -68,7 +68,7 @@ class Observer:
                 corners = (box.x, box.y, box.x + box.width, box.y + box.height)
                 frame.box = cast(Box, tuple(round(edge, 3) for edge in corners))
         for signal in self._signals:
-            if signal.spec.name in self._of_face and not reads_face:
+            if signal.spec.name in self._of_face and not (reads_face or frame.embeddings):
                 continue
             if self._is_due(signal, t) and (own := signal(frame)) is not None:
                 # Rounded here, so that stored observations give the very same events.

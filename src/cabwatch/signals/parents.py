@@ -23,11 +23,11 @@ def parent_record(
     mended: Collection[str] = (),
 ) -> Parent:
     """What the parent was known to miss is missed still, but for the `mended` classes."""
-    is_built_in = parent.folder.resolve().is_relative_to(cache_folder().resolve())
+    is_cached = parent.folder.resolve().is_relative_to(cache_folder().resolve())
     own = parent.manifest.parent
     inherited = [name for name in (own.lost if own else ()) if name not in mended]
     return Parent(
-        ZERO_SHOT if is_built_in else relative(parent.folder, out),
+        ZERO_SHOT if is_cached and parent.name == ZERO_SHOT else relative(parent.folder, out),
         parent.key,
         judged_by,
         by_class,

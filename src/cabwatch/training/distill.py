@@ -77,6 +77,8 @@ def distill(
     guessed, times = label_footage(teacher, pool, extractor, rate, max_frames, mirror)
     examples = choose_examples(teacher, guessed, times, labelled, run_directory.frames, seed)
     untaught = _rare_classes(teacher, examples.frames)
+    if not examples.split.validation:
+        raise InputError("There is too little footage to hold any out. Add some, or raise --rate.")
     if mirror:
         log.info("The new model learns this footage as it was recorded. Use it without --mirror.")
     trained, job = _train(run_directory, teacher, examples, mirror, seed, epochs, backbone)
@@ -174,13 +176,15 @@ def _comparison(
     """The student against its teacher, with whatever adapting the parent has cost."""
     labels = [frame.label for frame in job.split.validation]
     guesses = [job.classes[n] for n in trained.validation_logits["default"].argmax(axis=1)]
-    lost = [name for name in untaught if name not in teacher.unreported]
+    lost = [name for name in untaught if name not in (*teacher.unreported, teacher.safe_class)]
     by_class = compare([n for n in job.classes if n not in untaught], labels, labels, guesses)
     record = parent_record(parent, out, "teacher", by_class, lost)
-    if teacher is parent or not (adapted := teacher.manifest.parent):
-        return record
-    worse, missed = (*adapted.worse, *record.worse), (*adapted.lost, *lost)
-    return replace(record, worse=tuple(dict.fromkeys(worse)), lost=tuple(dict.fromkeys(missed)))
+    worse = [*record.worse, *[teacher.safe_class] * (teacher.safe_class in untaught)]
+    if teacher is not parent and (adapted := teacher.manifest.parent):
+        worse, lost = [*adapted.worse, *worse], [*adapted.lost, *lost]
+    else:
+        lost = [*record.lost]
+    return replace(record, worse=tuple(dict.fromkeys(worse)), lost=tuple(dict.fromkeys(lost)))
 
 
 def _rare_classes(teacher: Model, frames: Sequence[Frame]) -> list[str]:

@@ -40,14 +40,19 @@ def choose_examples(
     work: Path,
     seed: int,
 ) -> Examples:
-    labelled = list({frame.fingerprint: frame for frame in reversed(labelled)}.values())
-    # The zero-shot model is no model of equal shares, which `confident` is made for.
-    is_kept = ~_contradicted(guessed.frames, labelled)
-    if not teacher.follows_driver:
+    """Of two `labelled` frames that are the same, the first counts."""
+    once = {f.fingerprint: f for f in reversed(labelled) if f.label in teacher.classes}
+    is_kept = ~_contradicted(guessed.frames, [*once.values()])
+    # A teacher's own thousands must leave room for the footage.
+    labelled = splits.draw([*once.values()], _MOST_A_CLASS // (2 * _LABEL_WEIGHT), seed)
+    if not teacher.follows_driver:  # The zero-shot model was not trained on equal shares.
         is_kept &= selection.confident(guessed.probabilities)
     frames = list(compress(guessed.frames, is_kept))
     held = _held_out(frames, times, seed)
+    if not held.any():  # A short video is a stretch or two.
+        held = _held_out(frames, {}, seed)
     regions = [*compress(guessed.regions, is_kept), *[None] * len(labelled)]
+    # With a trace of safe driving, so that a label is a no to the other signals' classes.
     rows = np.eye(len(teacher.classes))[[teacher.classes.index(f.label) for f in labelled]]
     rows[:, teacher.classes.index(teacher.safe_class)] += _LEAST
     shown = [*frames, *labelled]

@@ -5,13 +5,15 @@ from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
-from cabwatch.data import fingerprints
+from cabwatch.data import fingerprints, tables
 from cabwatch.data.dataset import Dataset, Frame
 from cabwatch.data.footage import FrameExtractor
+from cabwatch.data.lists import open_list
 from cabwatch.data.reading import DataLike, read_dataset, view_for
+from cabwatch.data.spans import find_spans
 from cabwatch.errors import InputError
 from cabwatch.inference.lineage import LabelSource, relative
-from cabwatch.media import images
+from cabwatch.media import cards, images
 from cabwatch.media.view import Region, RegionLike
 from cabwatch.progress import log
 from cabwatch.signals.model import Model
@@ -80,9 +82,12 @@ def learnt_frames(model: Model, work: Path) -> Sequence[Frame]:
 def is_labelled(path: Path, model: Model) -> bool:
     """Whether it is a table, a sample, reviewed results, or folders of the model's classes."""
     if not path.is_dir():
-        return path.suffix.lower() in {".csv", ".tsv"}
-    if (path / SAMPLE_MARKER).exists() or is_results(path):
+        return path.is_file() and bool(find_spans(path) or tables.find_tables(path, open_list))
+    if (path / SAMPLE_MARKER).exists():
         return True
-    folders = {file.parent.name for file in find_files(path, images.SUFFIXES)}
-    classes = set(map(model.manifest.class_for, folders))
-    return model.safe_class in classes and len(classes - {None}) > 1
+    # A card is still footage when a sample or results have been put in it.
+    files = cards.included(find_files(path, images.SUFFIXES | cards.SUFFIXES), path, ())
+    if any(file.suffix.lower() in cards.SUFFIXES for file in files):
+        return False
+    classes = set(map(model.manifest.class_for, {file.parent.name for file in files}))
+    return is_results(path) or (model.safe_class in classes and len(classes - {None}) > 1)
