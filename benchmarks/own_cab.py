@@ -53,6 +53,7 @@ def main() -> None:
     options.add_argument("table", type=Path)
     options.add_argument("models", type=Path, help="a folder for the students")
     options.add_argument("--halves", type=int, nargs="+", default=[0, 1])
+    options.add_argument("--others", action="store_true", help="also watch the other cabs")
     arguments = options.parse_args()
     teacher, by_cab = cabwatch.load("zero-shot", threads=1), defaultdict(list)
     for clip in read_clips(arguments.table, columns_for(teacher)):
@@ -68,7 +69,8 @@ def main() -> None:
         models["student"][half] = cabwatch.load(folder, threads=1)
         models["--fast"][half] = cabwatch.load(folder, threads=1, fast=True)
     score("Own cabs", models, {half: halves[1 - half] for half in arguments.halves})
-    score("Other cabs", models, {arguments.halves[0]: others})
+    if arguments.others:
+        score("Other cabs", models, {arguments.halves[0]: others})
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def siglip(monkeypatch):
 
 def watch(*script, settings=None, speed=None, is_student=False):
     model = Classifier(ColourReader())
-    model.faces, model.follows_driver = Scripted(), is_student
+    model.faces, model.follows_driver, model.fast = Scripted(), is_student, is_student
     monitor, events = Monitor(model, settings, face=True), []
     each = [pose for pose, seconds in script for _ in range(round(5 * seconds))]
     pictures = frames([("safe", len(each))])
@@ -73,7 +73,7 @@ def test_shut_eyes_alert_sooner_than_looking_away():
     assert (head.label, head.start) == ("looking_away", pytest.approx(6, abs=0.2))
 
 
-def test_a_student_reads_a_calm_face_seldom_and_is_at_most_a_moment_late(monkeypatch):
+def test_a_fast_student_reads_a_calm_face_seldom_and_is_at_most_a_moment_late(monkeypatch):
     read = []
     monkeypatch.setattr(Scripted, "landmarks", lambda self, *_: read.append(self.now) or self.now)
     events = watch((ROAD, 12), (SHUT, 4), is_student=True)

@@ -31,7 +31,8 @@ VERSION = 3
 """Raise this with any change to what is observed, so that stored observations are not used."""
 _DECIMALS = 6
 _CALM_WAIT = 0.55
-"""Seconds between a student's readings of a face that shows nothing. They are most of its cost."""
+"""Seconds between a fast student's readings of a face that shows nothing. They are most of its
+cost, but glances down are told from shut eyes only when every frame is read."""
 
 
 class Observer:
@@ -54,7 +55,8 @@ class Observer:
         self._freezing = FreezeDetector()
         self._periods: dict[str, int] = {}
         self._of_face = {one.spec.name for one in more if SIGNALS[type(one)] == "face"}
-        self._calm_wait = _CALM_WAIT if model.follows_driver and not model.is_siglip else 0
+        is_student = model.follows_driver and not model.is_siglip
+        self._calm_wait = _CALM_WAIT if is_student and (model.fast or not face) else 0
         self._face_due = -math.inf
 
     def observe(self, pixels: Pixels, t: float) -> Observation:
