@@ -86,7 +86,6 @@ class FrameTask:
     def loss(self, network: Callable[..., Any], drawn: Any) -> Tensor:
         views, targets, numbers = drawn
         frames = [self.frames[number] for number in numbers]
-        self.network.patch_dropout = self.recipe.patch_dropout
         return self.network.loss(network(views), targets, frames, self.recipe.label_smoothing)
 
     def validate(self) -> Score | None:

@@ -54,8 +54,6 @@ class Recipe:
     """A small data set gets more epochs, to reach this many steps."""
     soft_label_share: float = 0.0
     """The share of each batch that the job's teacher has labelled."""
-    patch_dropout: float = 0.0
-    """The share of patches that a transformer's tuned blocks skip, until the last phase."""
     cycle: bool = True
     """Whether the rate rises and falls. If not, every epoch is validated, from the first."""
     clip: float | None = 2.0

@@ -41,7 +41,7 @@ def with_epochs(recipe: Recipe, examples: int, epochs: int | None) -> Recipe:
 def refit_recipe(recipe: Recipe) -> Recipe | None:
     """For the last phase, if there is one."""
     epochs, rate = round(recipe.refit * recipe.epochs), recipe.learning_rate * _REFIT_RATE
-    return replace(recipe, epochs=epochs, learning_rate=rate, patch_dropout=0) if epochs else None
+    return replace(recipe, epochs=epochs, learning_rate=rate) if epochs else None
 
 
 def validated_epochs(recipe: Recipe) -> range:

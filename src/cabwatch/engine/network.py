@@ -33,8 +33,6 @@ class Network(nn.Module):
     """Turns `features` into the logits."""
     cpu_bf16 = False
     """It also computes in bfloat16 on CPUs that support it."""
-    patch_dropout = 0.0
-    """Set from the recipe, for a network that has patches."""
     crops = False
     """Its saliency is a map of the driver, to crop a wide view by."""
     scene: SceneSettings | None = None

@@ -25,13 +25,13 @@ RECIPE = Recipe(
     learning_rate=1.5e-4,
     batch_size=16,
     min_steps=80,
-    refit=1 / 3,
-    patch_dropout=0.5,
+    refit=0,  # Beside SigLIP's vote, it gains nothing.
     augmentation=Augmentation(degrees=10, shift=0.08, stretch=0.08, shading=0.2, erase=0.15),
 )
 SIZE = (168, 224)
 GRID = (3, 4)
 FROZEN_BLOCKS = 4
+KEPT_PATCHES = 0.5
 RATE_DECAY = 0.85
 FEW_FRAMES = 600
 _RIDGE, _MARGIN = 0.3, 5.0
@@ -70,12 +70,12 @@ class Accurate(Voting):
         """The class token and each cell's mean, flattened; and the patches."""
         vit, prefix = self.vit, self.vit.num_prefix_tokens
         cells = self.cells[None]
-        if self.training and self.patch_dropout:
+        if self.training:
             # The frozen blocks have spread each patch's content to its neighbours, so the tuned
             # ones can learn from a random half of them, in half the time.
             patches = len(self.cells)
             order = torch.rand(len(tokens), patches, device=tokens.device).argsort()
-            kept = order[:, : int(patches * (1 - self.patch_dropout))]
+            kept = order[:, : int(patches * KEPT_PATCHES)]
             chosen = tokens[:, prefix:].take_along_dim(kept[..., None], dim=1)
             tokens, cells = torch.cat([tokens[:, :prefix], chosen], dim=1), self.cells[kept]
         tokens = vit.norm(vit.blocks[FROZEN_BLOCKS:](tokens))
