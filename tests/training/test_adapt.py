@@ -39,7 +39,11 @@ def test_a_new_class_is_learnt_and_those_not_shown_are_kept(demo, demo_data, mod
 
 
 @pytest.mark.usefixtures("quick_export")
-def test_another_camera_position_becomes_familiar(demo, model, tmp_path):
+@pytest.mark.parametrize("is_readable", [True, False])
+def test_another_camera_position_becomes_familiar(demo, model, tmp_path, monkeypatch, is_readable):
+    """The old view stays familiar, unless the whole network has to be tuned for the new one."""
+    monkeypatch.setattr("cabwatch.training.adapt._READABLE", -1 if is_readable else 1)
+
     def moved(pixels):
         return pixels[20:220, 300:20:-1]
 
@@ -50,7 +54,9 @@ def test_another_camera_position_becomes_familiar(demo, model, tmp_path):
         frame = moved(draw_moment([(pose, 99)], 17, 40))
         assert model.predict(frame).cannot_see == "unfamiliar"
         assert (adapted.predict(frame).label, adapted.predict(frame).cannot_see) == (pose, None)
-    assert adapted.predict(draw_moment([("safe", 9)], 1, 40)).cannot_see == "unfamiliar"
+    old = adapted.predict(draw_moment([("safe", 9)], 1, 40))
+    assert old.cannot_see == (None if is_readable else "unfamiliar")
+    assert ("radio" in adapted.manifest.parent.lost) != is_readable
 
 
 def test_a_model_without_its_torch_weights_says_so(demo, drawn, tmp_path):
