@@ -205,7 +205,7 @@ CALLS = {
     "reference": lambda out: cabwatch.reference(MODEL, out).read_text(),
     "review": review_address,
     "sample": lambda out: cabwatch.sample("card", out, MODEL),
-    "specialize": lambda out: cabwatch.specialize("card", out, model=MODEL, max_frames=8).classes,
+    "specialize": lambda out: cabwatch.specialize("card", out, model=MODEL).classes,
     "study": lambda out: cabwatch.study("resvm", "DATA", out).table("distances"),
     "train": lambda out: cabwatch.train("DATA", out, "baseline").predict("photo.jpg"),
     "watch": lambda _: list(cabwatch.watch("drive.mp4", MODEL)),
