@@ -20,9 +20,10 @@ from cabwatch.data import fingerprints, splits
 from cabwatch.engine import devices
 from cabwatch.media.images import prepare
 from cabwatch.methods.pqdaf import conditions, rejection, settings
+from cabwatch.methods.pqdaf.filtering import open_filter
 from cabwatch.methods.pqdaf.folder import open_generator
+from cabwatch.methods.pqdaf.requests import Requests
 from cabwatch.perception.scene import Skeleton
-from cabwatch.training.augment import open_scorer
 
 ARMS_AND_HEAD = (
     "nose",
@@ -50,6 +51,8 @@ def main() -> None:
     options.add_argument("generator", type=Path, help="trained without fold 1's drivers")
     options.add_argument("judge", type=Path)
     options.add_argument("--set", action="append", default=[], dest="pairs")
+    options.add_argument("--scorer", default="none")
+    options.add_argument("--threshold", type=float)
     options.add_argument("--plain", action="store_true")
     options.add_argument("--ratio", type=float, default=1)
     options.add_argument("--seed", type=int, default=0)
@@ -58,18 +61,18 @@ def main() -> None:
     data = fingerprints.verify(cabwatch.read_dataset(arguments.data))
     split = splits.split(data, FOLDS[1])
     generator = open_generator(arguments.generator, split, None, 0)
-    scorer, judge = open_scorer("zero-shot", data.classes, 1), cabwatch.load(arguments.judge, 1)
-    shots = splits.few_shot(split, 10, arguments.seed).train
+    judge, shots = cabwatch.load(arguments.judge, 1), splits.few_shot(split, 10, arguments.seed)
+    keeping = open_filter(arguments.scorer, arguments.threshold, data.classes, 1)(shots)
     plain = ["denoising_steps=20", "guidance=2"] * arguments.plain
     how = settings.parse(None, [*plain, *arguments.pairs])[1]
 
     with contextlib.ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        requests = rejection.Requests(generator, shots, how, arguments.seed, work)
+        requests = Requests(generator, shots.train, how, arguments.seed, work)
         if arguments.plain:
             untune(generator.conditions, stack)
         began = time.process_time()
-        done = rejection.rejection_sample(requests, arguments.ratio, scorer, None)
+        done = rejection.rejection_sample(requests, arguments.ratio, keeping)
         seconds = (time.process_time() - began) / len(done.kept)
         print(f"{how}\n  kept {len(done.kept)} of {len(done.tried)}, at {seconds:.2f} s each")
         right = {

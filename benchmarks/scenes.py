@@ -17,7 +17,7 @@ from cabwatch.engine.batches import class_numbers
 from cabwatch.engine.job import Job
 from cabwatch.methods import kid3
 from cabwatch.studies import protocols, scores
-from cabwatch.studies.runner import Experiment
+from cabwatch.studies.experiment import Experiment
 
 WEIGHTS = (0, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
 

@@ -12,9 +12,9 @@ from PIL import Image
 
 import cabwatch
 from cabwatch.engine import cached, finetuning
-from cabwatch.methods.pqdaf import folder as generator_folder
+from cabwatch.methods.pqdaf.settings import PRESETS
 from cabwatch.perception import parts
-from cabwatch.studies import pqdaf, runner
+from cabwatch.studies import runner
 
 DRIVERS = ("anna", "ben", "p002", "p026", "p100", "p101")
 SCRIPT = (("safe", 4), ("phone_right", 5), ("safe", 3), ("phone_left", 4))
@@ -98,8 +98,10 @@ def shorten(patch, folder, detector):
         patch.setattr(module, "with_epochs", lambda recipe, *_: replace(recipe, epochs=1))
 
     generator = tiny_generator(folder, patch)
-    patch.setattr(generator_folder, "GeneratorSettings", lambda: generator)
-    patch.setitem(pqdaf.PRESETS, "small", generator)
+    sampling = cabwatch.Sampling(denoising_steps=1)
+    patch.setitem(
+        PRESETS, "small", replace(PRESETS["small"], generator=generator, sampling=sampling)
+    )
     detector_file = parts._detector_file
     patch.setattr(parts, "_detector_file", lambda _, size: detector_file(str(detector), size))
 

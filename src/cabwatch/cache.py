@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cabwatch.errors import InputError
 from cabwatch.progress import progress
-from cabwatch.storage import cache_folder
+from cabwatch.storage import cache_folder, walk
 
 CACHE = "cache.sqlite"
 """In a job's work folder, so that it is removed with that."""
@@ -57,8 +57,17 @@ def content_key(file: Path) -> bytes:
     return hashlib.sha256(file.read_bytes()).digest()
 
 
+def folder_key(name: str | None) -> list[bytes]:
+    """Changes with the files of a pretrained part, if its name is a folder's."""
+    return list(map(content_key, walk(Path(name)))) if name and Path(name).is_dir() else []
+
+
 def read_cache(path: Path, keys: Iterable[bytes]) -> dict[bytes, bytes]:
     return dict(_execute(path, "SELECT * FROM found WHERE frame = ?", ([key] for key in keys)))
+
+
+def remove_cached(path: Path, keys: Iterable[bytes]) -> None:
+    _execute(path, "DELETE FROM found WHERE frame = ?", ([key] for key in keys))
 
 
 def _execute(

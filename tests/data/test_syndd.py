@@ -6,6 +6,7 @@ import syndd
 from footage import ColourReader
 
 import cabwatch
+from cabwatch.data.annotations import read_annotations
 from cabwatch.data.syndd.recordings import find_videos, video_ids
 from cabwatch.media.images import prepare
 from cabwatch.media.video import Video
@@ -64,6 +65,27 @@ def test_a_frame_in_two_spans_is_not_used_and_an_absent_video_is_reported(tmp_pa
         frame.label for frame in data.frames
     ]
     assert "12_3 is not there" in data.problems[0].message
+
+
+def test_2024s_copied_names_names_without_user_and_mistyped_minutes(tmp_path):
+    names = ("Dashboard_user_id", "Rear_view_user_id", "Right_side_window_id")
+    for name in names:
+        (tmp_path / f"{name}_11111_NoAudio_2.MP4").touch()
+    (tmp_path / "user_id_11111.csv").write_text(
+        "Filename,Camera View,Start Time,End Time,Label (Primary)\n"
+        "Dashboard_user_id_11111_2,Dashboard,00:00:30,00:04:35,Class 1\n"
+        ",Dashboard,00:00:40,00:01:00,Class 2\n"
+        ",Dashboard,00:01:10,00:01:30,Class 3\n"
+        "Dashboard_user_id_11111_2,Rearview,00:00:40,00:01:00,Class 2\n"
+        ",,00:01:10,00:01:30,Class 3\n"
+        "Right_side_window_id_11111_2,Rightside_window,00:00:40,00:01:00,Class 2\n"
+    )
+    read = read_annotations(tmp_path)
+    videos = [span.video.name.removesuffix("_11111_NoAudio_2.MP4") for span in read.spans]
+    assert videos == [names[0], names[0], names[1], names[1], names[2]]
+    ((problem,), (remark,)) = read.problems, read.remarks
+    assert (problem.line, "minute is probably mistyped" in problem.message) == (2, True)
+    assert (remark.line, "from its column, rear" in remark.message) == (5, True)
 
 
 def test_video_ids_come_from_the_challenges_list_if_it_is_there(tmp_path):

@@ -25,6 +25,7 @@ from cabwatch.perception.parts import open_reader
 from cabwatch.perception.scene import word
 from cabwatch.prediction import explainer
 from cabwatch.studies import kid3 as study
+from cabwatch.studies import protocols
 
 SMALL = "mobilenetv3_small_100.lamb_in1k"
 pytestmark = pytest.mark.xdist_group("kid3")
@@ -150,16 +151,52 @@ def test_watch_explains_the_events_of_any_model(detector, tmp_path, monkeypatch)
 
 @pytest.mark.usefixtures("tiny_backbones", "quick_export")
 def test_the_study_has_the_ablation_and_f1_by_class(drawn, detector, tmp_path, monkeypatch):
-    monkeypatch.setattr(study, "KiD3Settings", partial(cabwatch.KiD3Settings, detector=detector))
-    monkeypatch.setattr(study, "BACKBONE", SMALL)
-    monkeypatch.setattr(kid3, "RECIPE", replace(kid3.RECIPE, min_steps=1))
+    settings = partial(cabwatch.KiD3Settings, detector=detector)
+    monkeypatch.setattr(study, "KiD3Settings", settings)
+    for module in (kid3, kid3.vision):
+        monkeypatch.setattr(module, "RECIPE", replace(module.RECIPE, epochs=2, min_steps=1))
+    write_triplets(drawn)
+    data = cabwatch.read_dataset(drawn)
+    filmed = replace(data, frames=tuple(replace(f, video=f.path.parents[1]) for f in data.frames))
     preset = cabwatch.Preset("tiny", seeds=1, folds=1)
-    findings = cabwatch.study("kid3", drawn, tmp_path / "study", preset, threads=1)
-    vision, *_, pose_alone = findings.table("ablation")
+    findings = cabwatch.study("kid3", filmed, tmp_path / "study", preset, threads=1)
+    vision, *_, pose_alone = rows = findings.table("ablation")
     assert (vision["paper"], pose_alone["paper"]) == (0.7964, None)
+    assert [row["recipe"] for row in rows] == ["tuned"] * 6 + ["paper"] * 6
+    assert all(row["split by video"] for row in rows)
     by_class = [row[study.VISION].value for row in findings.table("classes")]
     assert np.mean(by_class) == pytest.approx(vision["F1, unseen drivers"].value)
     assert findings.table("found")[0]["a pose"] == 1
+    assert "read from files" in findings.report.read_text(encoding="utf-8")
+
+    (fold,) = protocols.by_video(verify(filmed), 1)
+    videos = [{frame.video for frame in side} for side in (fold.split.used, fold.split.test)]
+    assert (len(videos[1]), videos[0] & videos[1]) == (2, set())
+    ablation = study.Ablation("kid3", settings(triplets="files"))
+    before = ablation.identity(fold)
+    fold.split.test[0].path.with_suffix(".triplets.json").write_text("[]")
+    assert ablation.identity(fold) != before
+
+
+@pytest.mark.usefixtures("tiny_backbones", "quick_export")
+def test_the_papers_recipe_is_plain_and_its_vision_only_is_the_tuned_classifier(drawn, tmp_path):
+    settings = METHODS["kid3"].parse(["recipe=paper", "detector=none"])
+    data = verify(cabwatch.read_dataset(drawn))
+    job = Job(split(data), data.classes, tmp_path, epochs=4, settings=settings)
+    trained = kid3.train(job)
+    assert (trained.recipe.label_smoothing, trained.chosen["trust"]) == (0, 1)
+    assert {path.stem for path in tmp_path.glob("*.pt")} == {"tuning", "joining"}
+
+    fusion, seen = trained.network.fusion.train(), []
+    fusion.mlp.register_forward_pre_hook(lambda _, given: seen.extend(given))
+    embedding = trained.network.vision.embed(data.frames)
+    inputs = [embedding, *kid3.Scenes(settings, job.split.train).inputs(data.frames)]
+    assert torch.equal(fusion(*inputs), fusion(*inputs))
+    assert torch.equal(seen[0][:, : embedding.shape[1]], embedding)
+
+    alone = replace(job, settings=replace(settings, graph=False, pose=False))
+    expected = kid3.fit_vision(alone).head(embedding).detach()
+    assert kid3.train(alone).network.predict_logits(data.frames) == pytest.approx(expected.numpy())
 
 
 @pytest.mark.parametrize(

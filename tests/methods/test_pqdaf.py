@@ -4,19 +4,16 @@ from dataclasses import replace
 
 import pytest
 import torch
-from diffusers import UNet2DConditionModel, UniPCMultistepScheduler
-from generators import seeded, tiny_generator
+from generators import save_stable_diffusion, seeded, tiny_generator
 
 import cabwatch
 from cabwatch.data import fingerprints, splits
-from cabwatch.methods.pqdaf import rejection
+from cabwatch.methods.pqdaf import requests
 from cabwatch.methods.pqdaf.network import Conditioning, Embedded, Generator
 from cabwatch.methods.pqdaf.sampling import mixture, sample
-from cabwatch.methods.pqdaf.scoring import as_score
 from cabwatch.methods.pqdaf.settings import parse
-from cabwatch.studies import pqdaf as study
-from cabwatch.studies.pqdaf import draws, rivals
-from cabwatch.training import augment
+from cabwatch.methods.pqdaf.vlm import as_score
+from cabwatch.studies.pqdaf import rivals
 
 HOSTILE = "=1+1 <b>"
 QUICK = cabwatch.Sampling(denoising_steps=2)
@@ -30,14 +27,6 @@ class Alternating:
     def __call__(self, image, label):
         self.asked += 1
         return (0.9, 0.79, None)[self.asked % 3]
-
-
-@pytest.fixture
-def scorer(monkeypatch):
-    scorer = Alternating()
-    for module in (augment, draws):
-        monkeypatch.setattr(module, "open_scorer", lambda *_: scorer)
-    return scorer
 
 
 @pytest.fixture
@@ -99,13 +88,7 @@ def test_a_denoiser_that_knows_the_answer_is_sampled_to_it(rule, tiny):
 
 @torch.no_grad()
 def test_a_stable_diffusion_unet_starts_with_its_own_answers(tiny, tmp_path):
-    blocks = {
-        "down_block_types": ["CrossAttnDownBlock2D"],
-        "up_block_types": ["CrossAttnUpBlock2D"],
-    }
-    unet = UNet2DConditionModel(block_out_channels=[32], cross_attention_dim=8, **blocks)
-    unet.save_pretrained(tmp_path / "sd/unet")
-    UniPCMultistepScheduler().save_pretrained(tmp_path / "sd/scheduler")
+    unet = save_stable_diffusion(tmp_path / "sd")
     generator = Generator.start(replace(tiny, unet=str(tmp_path / "sd")), 6)
     seen, noisy = generator.embed(given()), torch.randn(2, 4, 4, 8)
     assert generator.schedule["prediction_type"] == "epsilon"
@@ -115,13 +98,12 @@ def test_a_stable_diffusion_unet_starts_with_its_own_answers(tiny, tmp_path):
     )
 
 
-def test_augment_resumes_and_writes_a_data_set_that_cannot_leak(
-    drawn, tiny, scorer, tmp_path, monkeypatch
-):
+def test_augment_resumes_and_writes_a_data_set_that_cannot_leak(drawn, tiny, tmp_path, monkeypatch):
     for folder in drawn.glob("*/drink"):
         folder.rename(folder.with_name(HOSTILE))
-    out, options = tmp_path / "more", {"test_drivers": "driver_03", "sampling": QUICK}
-    make, batches = rejection.Requests.generate, []
+    out, scorer = tmp_path / "more", Alternating()
+    options = {"test_drivers": "driver_03", "sampling": QUICK, "scorer": scorer}
+    make, batches = requests.Requests.generate, []
 
     def killed_once(*arguments):
         batches.append(arguments)
@@ -129,12 +111,13 @@ def test_augment_resumes_and_writes_a_data_set_that_cannot_leak(
             raise KeyboardInterrupt
         make(*arguments)
 
-    monkeypatch.setattr(rejection.Requests, "generate", killed_once)
+    monkeypatch.setattr(requests.Requests, "generate", killed_once)
     with pytest.raises(KeyboardInterrupt):
         cabwatch.augment(drawn, out, generator_settings=tiny, **options)
     assert not out.exists()
     done = cabwatch.augment(drawn, out, **options)
     assert scorer.asked == done.kept + done.rejected
+    assert done.ratio == done.kept / 20
     assert 0 < done.unscored < done.rejected
     assert sorted(path.name for path in tmp_path.glob("more*")) == ["more", "more.generator"]
     page = done.report.read_text(encoding="utf-8")
@@ -181,25 +164,3 @@ def test_a_mixed_frame_has_a_mixed_label(augmentation):
     _, shares = network.train()(torch.randint(256, (4, 64, 64, 3), dtype=torch.uint8))
     assert torch.allclose(shares.diagonal() + shares.roll(1, 1).diagonal(), torch.ones(4))
     assert 0 < shares[0, 0] < 1
-
-
-@pytest.mark.usefixtures("tiny_backbones", "quick_export")
-def test_the_study_sets_generated_frames_beside_cheap_ones(
-    drawn, tiny, scorer, tmp_path, monkeypatch
-):
-    monkeypatch.setitem(study.PRESETS, "small", tiny)
-    monkeypatch.setattr(draws, "Sampling", lambda: QUICK)
-    monkeypatch.setattr(rivals, "RECIPE", replace(rivals.RECIPE, epochs=1))
-    sizes = {"generator": "small", "generators": 1, "draws": 1, "size": 64}
-    preset = cabwatch.Preset("tiny", seeds=1, rivals="none", **sizes)
-    findings = cabwatch.study("pqdaf", drawn, tmp_path / "study", preset, threads=1)
-    real, *others = findings.table("augmentations")
-    generated, accuracy = others[6], real["unseen drivers"].value
-    assert (real["paper"], generated["paper"], "not run" in others[-1]["remark"]) == (
-        0.3667,
-        0.54,
-        True,
-    )
-    gain = generated["gain, unseen drivers"].value
-    assert gain == pytest.approx(generated["unseen drivers"].value - accuracy)
-    assert findings.table("generator")[0]["drivers"] == 3

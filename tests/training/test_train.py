@@ -60,7 +60,7 @@ def test_a_teacher_that_has_seen_the_test_drivers_is_refused(demo, drawn, tmp_pa
 def test_by_default_edge_is_taught_by_an_accurate_model_that_leaves_no_trace(
     drawn, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(train, "_MIN_FRAMES_FOR_A_TEACHER", 0)
+    monkeypatch.setattr(train, "MIN_FRAMES_FOR_A_TEACHER", 0)
     monkeypatch.setattr(edge, "TAUGHT", replace(edge.TAUGHT, epochs=2, min_steps=1))
     student = cabwatch.train(drawn, tmp_path / "model", test_drivers="driver_02,driver_03")
     assert (student.manifest.method, student.manifest.settings["taught_by"]) == ("edge", "accurate")

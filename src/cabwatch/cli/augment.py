@@ -17,7 +17,8 @@ def augment(
         Path | None, Option(help="Its folder, trained if it is not there. [default: OUT.generator]")
     ] = None,
     preset: Annotated[
-        str | None, Option(help="For a new generator: small or paper. [default: small]")
+        str | None,
+        Option(help="small, or paper for the whole pipeline as published. [default: small]"),
     ] = None,
     steps: Annotated[
         int | None, Option(min=1, help="Of its training. [default: the preset's]")
@@ -28,12 +29,8 @@ def augment(
             "--set", metavar="NAME=VALUE", help="A setting of the generator or of its sampling."
         ),
     ] = None,
-    scorer: Annotated[
-        str, Option(help="zero-shot (SigLIP), a model folder, or a vision-language model.")
-    ] = "zero-shot",
-    threshold: Annotated[
-        float | None, Option(min=0, max=1, help="The least score. [default: the scorer's own]")
-    ] = None,
+    scorer: options.Scorer = None,
+    threshold: options.Threshold = None,
     settings: options.Alerts = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -47,6 +44,7 @@ def augment(
         data,
         out,
         ratio,
+        preset=preset,
         shots=shots,
         test_drivers=test_drivers,
         generator=generator,
@@ -61,6 +59,7 @@ def augment(
     )
     unscored = f", {done.unscored:,} of them with no number for a score" * bool(done.unscored)
     print(
-        f"{done.folder}: {done.real:,} real frames and {done.kept:,} generated ones. "
+        f"{done.folder}: {done.real:,} real frames and {done.kept:,} generated ones, "
+        f"which is a ratio of 1:{round(done.ratio, 2):g}. "
         f"{done.rejected:,} were rejected{unscored}. Contact sheet: {done.report}"
     )

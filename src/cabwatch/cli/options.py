@@ -63,6 +63,16 @@ TestDrivers = Annotated[str, Option(metavar="A,B", help="Drivers to keep out.")]
 Epochs = Annotated[int | None, Option(min=1, help="[default: the method's own]")]
 Backbone = Annotated[str | None, Option(help="A timm model's name or folder.")]
 SafeClass = Annotated[str | None, Option(help="The class that means safe driving.")]
+Scorer = Annotated[
+    str | None,
+    Option(
+        help="PQ-DAF's filter: none, shots, zero-shot, a model folder or a vision-language model. "
+        "[default: the preset's]"
+    ),
+]
+Threshold = Annotated[
+    float | None, Option(min=0, max=1, help="The least score. [default: the scorer's own]")
+]
 Seed = Annotated[int, Option(min=0)]
 ReplaceModel = Annotated[bool, Option("--force", help="Replace the model at --out.")]
 

@@ -30,6 +30,8 @@ class Frame:
     """`train`, `validation` or `test`, where the data set comes already split."""
     fingerprint: bytes = b""
     """Set once the image has been read; see `fingerprints`."""
+    video: Path | None = None
+    """The video that it was cut from."""
 
 
 @dataclass(frozen=True)

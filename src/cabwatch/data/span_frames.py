@@ -56,7 +56,7 @@ def frames_from_spans(
         for one in spans
         if one in barren
     ]
-    frames = {file: Frame(file, span.label, span.driver) for span, file in found}
+    frames = {file: Frame(file, span.label, span.driver, video=span.video) for span, file in found}
     return Dataset.of(read.source, list(frames.values()), (*problems, *read.problems))
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from cabwatch.cache import content_key
 from cabwatch.data import fingerprints
 from cabwatch.data.dataset import Dataset, Frame, driver_key, drivers_of
 from cabwatch.errors import InputError
@@ -36,9 +37,9 @@ class Split:
         return tuple(dict.fromkeys((*self.train, *self.validation)))
 
     def digest(self, *more: object) -> str:
-        """A short name that changes with any side's frames or labels, or with `more`."""
+        """A short name that changes with any side's files or labels, or with `more`."""
         sides = (self.train, self.validation, self.test)
-        frames = [[(f.fingerprint, f.label, f.driver) for f in side] for side in sides]
+        frames = [[(content_key(f.path), f.label, f.driver) for f in side] for side in sides]
         return digest(frames, more)
 
 
@@ -177,7 +178,10 @@ def _apart_from(frames: Sequence[Frame], held_out: Sequence[Frame], part: str) -
 
 
 def hold_out(
-    frames: Sequence[Frame], groups: Sequence[Hashable], random: np.random.Generator
+    frames: Sequence[Frame],
+    groups: Sequence[Hashable],
+    random: np.random.Generator,
+    share: float = HELD_OUT_SHARE,
 ) -> tuple[tuple[Frame, ...], tuple[Frame, ...]]:
     """Hold out a share of the groups, but never the last one that has some class."""
     labels: dict[Hashable, set[str]] = defaultdict(set)
@@ -188,7 +192,7 @@ def hold_out(
     held: set[Hashable] = set()
     for index in random.permutation(len(names)):
         present = labels[names[index]]
-        wanted = len(held) < max(1, round(HELD_OUT_SHARE * len(names)))
+        wanted = len(held) < max(1, round(share * len(names)))
         if wanted and all(groups_with[label] > 1 for label in present):
             held.add(names[index])
             groups_with.subtract(present)

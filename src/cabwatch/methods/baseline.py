@@ -33,7 +33,8 @@ class Baseline(Network):
         self.size = input_size(self.backbone, settings.size)
         robust = any(isinstance(module, nn.BatchNorm2d) for module in self.modules())
         rate_given = settings.learning_rate or settings.recipe == "paper"
-        self._rate = 1.0 if robust or rate_given else _GENTLE_RATE
+        self.head_rate = 1.0 if robust or rate_given else _GENTLE_RATE
+        self.trunk_rate = recipes.trunk_rate(settings) if robust else self.head_rate
 
     @property
     def head(self) -> nn.Linear:  # type: ignore[override]
@@ -50,7 +51,9 @@ class Baseline(Network):
         return self.backbone.forward_head(features), *summarise(middle, last)
 
     def rate_scale(self, name: str) -> float:
-        return self._rate
+        head, parameter = self.backbone.get_classifier(), self.get_parameter(name)
+        is_new = any(parameter is own for own in head.parameters())
+        return self.head_rate if is_new else self.trunk_rate
 
 
 def train(job: Job) -> Trained:
@@ -63,5 +66,6 @@ def create_network(manifest: Manifest) -> Network:
     network = Baseline(
         manifest.settings["backbone"], len(manifest.classes), BaselineSettings(), weights=False
     )
+    network.trunk_rate = network.head_rate  # Its head is trained already.
     network.size = manifest.graphs["default"].size
     return network

@@ -38,6 +38,16 @@ PAPER = Recipe(
     ),
 )
 """Section 4.3 of C-DIRA's paper."""
+_TRUNK_RATE = 0.3
+
+
+def trunk_rate(settings: BaselineSettings) -> float:
+    """The learning rate of the pretrained layers, as a multiple of the new heads'.
+
+    At the heads' rate, C-DIRA's trunk defeats the adversary by wrecking its pretrained features.
+    `baseline` gets the same, so that a gap between the two is not one of tuning.
+    """
+    return _TRUNK_RATE if settings.recipe == "tuned" and not settings.learning_rate else 1.0
 
 
 def recipe_for(settings: BaselineSettings, tuned: Recipe) -> Recipe:

@@ -62,6 +62,8 @@ class ReSvmSettings:
 
 @dataclass(frozen=True, kw_only=True, config=STRICT)
 class KiD3Settings:
+    recipe: Literal["tuned", "paper"] = "tuned"
+    """`paper` joins the branches and trains them as plainly as the paper's Algorithm 1."""
     vision: bool = True
     graph: bool = True
     pose: bool = True

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cabwatch.cache import content_key
+from cabwatch.cache import folder_key
 from cabwatch.errors import InputError, needs_extra
 from cabwatch.inference.detector import DETR
 from cabwatch.inference.manifest import DETECTOR, DWPOSE, SceneSettings
@@ -12,7 +12,7 @@ from cabwatch.media.resizing import Size
 from cabwatch.perception.objects import Detector
 from cabwatch.perception.scene_reader import SceneReader
 from cabwatch.progress import log
-from cabwatch.storage import atomic_write, cache_folder, digest, walk
+from cabwatch.storage import atomic_write, cache_folder, digest
 
 _HUB = "yzd-v/DWPose"
 _CACHE_VERSION = 1
@@ -40,12 +40,7 @@ def open_reader(
 
 def _detector_file(name: str, size: Size) -> Path:
     """The graph of a transformers detector, given by its hub id or as a folder."""
-    key = digest(
-        _CACHE_VERSION,
-        name,
-        size,
-        *map(content_key, walk(Path(name)) if Path(name).is_dir() else ()),
-    )
+    key = digest(_CACHE_VERSION, name, size, *folder_key(name))
     if not (path := cache_folder() / "detectors" / f"{key}.onnx").exists():
         with needs_extra("train"):
             from cabwatch.exporting.detector import export_detector

@@ -14,7 +14,9 @@ from cabwatch.perception.mediapipe import BlazeDetector, LiteModel, weights
 
 # Each back end's number for each of `KEYPOINTS`.
 _BLAZEPOSE = [0, 2, 5, *range(7, 25)]
-_COCO_WHOLE_BODY = [0, 1, 2, 3, 4, 77, 71, 5, 6, 7, 8, 9, 10, 108, 129, 96, 117, 93, 114, 11, 12]
+COCO_WHOLE_BODY = [0, 1, 2, 3, 4, 77, 71, 5, 6, 7, 8, 9, 10, 108, 129, 96, 117, 93, 114, 11, 12]
+WHOLE_BODY = tuple(f"point_{number}" for number in range(133))
+"""All of DWPose's keypoints, in the order of COCO-WholeBody."""
 _PADDING, _KERNEL = 1.25, 9
 _YOLOX_SIDE, _RTMPOSE_SIZE = 640, (288, 384)
 _CELLS = np.array([(x, y, s) for s in (8, 16, 32) for y, x in np.ndindex(*[_YOLOX_SIDE // s] * 2)])
@@ -78,6 +80,10 @@ class DWPose:
         self.key = hashlib.sha256(b"".join(graphs)).hexdigest()
 
     def __call__(self, pixels: Pixels) -> np.ndarray | None:
+        return None if (found := self.whole_body(pixels)) is None else found[COCO_WHOLE_BODY]
+
+    def whole_body(self, pixels: Pixels) -> np.ndarray | None:
+        """A `Keypoint` for each of `WHOLE_BODY`."""
         bgr, scale = np.ascontiguousarray(pixels[..., ::-1]), _YOLOX_SIDE / max(pixels.shape[:2])
         small = cv2.resize(bgr, None, fx=scale, fy=scale)
         padding = [(0, _YOLOX_SIDE - side) for side in small.shape[:2]]
@@ -99,7 +105,7 @@ class DWPose:
             bgr, centres[largest] / scale, extent, _RTMPOSE_SIZE, border=cv2.BORDER_CONSTANT
         )
         # Each axis is classified apart, in half pixels (SimCC).
-        axes = [one[0, _COCO_WHOLE_BODY] for one in _run(self._body, (image - _MEAN) / _SPREAD)]
+        axes = [one[0] for one in _run(self._body, (image - _MEAN) / _SPREAD)]
         places = back(np.column_stack([one.argmax(axis=1) / 2 for one in axes]))
         scores = np.mean([one.max(axis=1) for one in axes], axis=0)
         return np.column_stack([places / pixels.shape[1::-1], scores.clip(0, 1)])

@@ -1,5 +1,6 @@
 """A study's page, and its tables as CSV."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import NamedTuple
 
 from cabwatch.report.pages import PAGE, render
 from cabwatch.report.spreadsheets import write_csv
+
+_LINK = re.compile(r'<a href="([\w-]+\.csv)">CSV</a>')
 
 
 class Estimate(NamedTuple):
@@ -70,9 +73,13 @@ class Findings:
 def write_study(
     title: str, notes: Sequence[str], sections: Sequence[Section], out: Path
 ) -> Findings:
-    for section in sections:
-        if section.rows:
-            _write_table(section, out / f"{section.name}.csv")
+    """Tables that an earlier page linked to, and this one does not, are removed."""
+    earlier = (out / PAGE).read_text("utf-8", "replace") if (out / PAGE).is_file() else ""
+    tables = {f"{section.name}.csv": section for section in sections if section.rows}
+    for name, section in tables.items():
+        _write_table(section, out / name)
+    for name in set(_LINK.findall(earlier)) - tables.keys():
+        (out / name).unlink(missing_ok=True)
     page = render("study.html", out / PAGE, title=title, notes=notes, sections=sections)
     return Findings(title, notes, sections, page)
 

@@ -14,7 +14,7 @@ class Preset:
     recipe: Literal["paper", "tuned"] = "paper"
     """For C-DIRA and its baselines. With `paper`, the tuned one is run beside it."""
     epoch_share: float = 1.0
-    """Of each method's own number."""
+    """Of each method's own number. `compare` always trains in full."""
     size: int | None = None
     """A smaller frame, for C-DIRA and its baselines, and for PQ-DAF's classifiers."""
     rivals: Literal["all", "cheap", "none"] = "all"
@@ -24,11 +24,12 @@ class Preset:
     corrupted: int | None = None
     """How many test frames of each split are corrupted. None is all."""
     generator: Literal["small", "paper"] = "paper"
+    """The preset of `augment` that PQ-DAF's study follows."""
     generators: int = 4
     """How many folds PQ-DAF is run on. Each needs a generator of its own."""
     draws: int = 3
-    """Of few-shot frames. Unless `rivals` is `all`, only PQ-DAF's comparison of augmentations
-    gets over one, and with `none` it alone is run."""
+    """The least number of draws of shots for PQ-DAF's comparison of augmentations, which alone is
+    run if `rivals` is `none`. Its other experiments get one draw for each of the `seeds`."""
 
 
 PRESETS = {

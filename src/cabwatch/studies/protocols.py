@@ -8,8 +8,10 @@ import numpy as np
 from cabwatch.data import splits
 from cabwatch.data.dataset import Dataset, Frame, driver_key
 from cabwatch.data.splits import Split
+from cabwatch.errors import InputError
+from cabwatch.progress import log
 
-BY_FRAME, UNSEEN = "split by frame", "unseen drivers"
+BY_FRAME, BY_VIDEO, UNSEEN = "split by frame", "split by video", "unseen drivers"
 STATE_FARM_FOLDS = (
     ("p002", "p026", "p035", "p041", "p045"),
     ("p014", "p021", "p047", "p052", "p066"),
@@ -60,6 +62,23 @@ def by_frame(data: Dataset, seeds: int, parts: int, turns: int) -> list[Fold]:
             test, validation, *train = dealt[turn:] + dealt[:turn]
             split = Split(sum(train, ()), validation, test, "frame")
             folds.append(Fold(f"part{turn + 1}", split, seed))
+    return folds
+
+
+def by_video(data: Dataset, seeds: int) -> list[Fold]:
+    """Half of the videos test, as in KiD3's paper. There are no folds without enough videos."""
+    if not all(frame.video for frame in data.frames):
+        return []
+    folds = []
+    for seed in range(seeds):
+        random = np.random.default_rng(seed)
+        try:
+            rest, test = splits.hold_out(data.frames, [f.video for f in data.frames], random, 0.5)
+            train, validation = splits.hold_out(rest, [f.video for f in rest], random)
+        except InputError:
+            log.warning("Too few videos show each class, so there is no split by video.")
+            return []
+        folds.append(Fold("videos", Split(train, validation, test, "frame"), seed))
     return folds
 
 

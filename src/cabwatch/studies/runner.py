@@ -1,82 +1,39 @@
 """Training and testing many experiments on many splits, side by side, and never one twice."""
 
-import importlib.metadata
 import io
-import math
 import shutil
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from cabwatch.cache import CACHE, cached_map, read_cache
-from cabwatch.data.dataset import Frame
+from cabwatch.cache import CACHE, cached_map, read_cache, remove_cached
+from cabwatch.data.splits import Split
 from cabwatch.engine import devices
-from cabwatch.engine.job import Job, Trained
-from cabwatch.engine.network import Network, pretrained
 from cabwatch.errors import InputError
-from cabwatch.methods.registry import METHODS
-from cabwatch.methods.settings import MethodSettings
 from cabwatch.progress import log, track
 from cabwatch.storage import digest
+from cabwatch.studies import keys
+from cabwatch.studies.experiment import Arrays, Experiment
 from cabwatch.studies.presets import Preset
 from cabwatch.studies.protocols import Fold
-
-Arrays = Mapping[str, np.ndarray]
-Probe = Callable[[Any, Sequence[Frame]], Arrays]
-"""More to find out about a trained network, on the test frames. Its `repr` names its results."""
 
 NO_WEIGHTS = "not run: its weights could not be had"
 _MOST_WORKERS = 4
 """Each holds a network and its decoded frames, in up to 2 GB."""
-
-
-@dataclass(frozen=True)
-class Experiment:
-    method: str
-    settings: MethodSettings | None = None
-    backbone: str | None = None
-    epoch_share: float = 1.0
-    probe: Probe | None = None
-
-    @property
-    def epochs(self) -> int | None:
-        """None leaves it to the method."""
-        recipe = METHODS[self.method].module.RECIPE
-        return (
-            math.ceil(self.epoch_share * recipe.epochs) if recipe and self.epoch_share < 1 else None
-        )
-
-    def job(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Job:
-        settings = METHODS[self.method].checked(self.settings)
-        options = {"settings": settings, "calibrated": False}
-        job = Job(fold.split, classes, work, fold.seed, self.epochs, self.backbone, **options)
-        job.seed_torch()
-        return job
-
-    def network(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Network:
-        trained: Trained = METHODS[self.method].module.train(self.job(fold, classes, work))
-        return trained.network
-
-    def run_fold(self, fold: Fold, classes: tuple[str, ...], work: Path) -> Arrays:
-        """The test frames' `logits` and the `seconds` of training, and what the probe finds."""
-        began = time.perf_counter()
-        network = self.network(fold, classes, work)
-        found = {"seconds": np.array(time.perf_counter() - began)}
-        found["logits"] = network.predict_logits(fold.split.test)
-        return found | dict(self.probe(network, fold.split.test) if self.probe else {})
+_TIMES = ("seconds", "processor seconds")
 
 
 @dataclass(frozen=True)
 class Outcome:
     fold: Fold
     found: Arrays
+    """It holds times only if the training ran on this machine, and without a break."""
 
 
 Results = Mapping[tuple[str, str], Sequence[Outcome]]
@@ -85,84 +42,115 @@ Entry = tuple[str, Experiment, Mapping[str, Sequence[Fold]]]
 """A name, its experiment, and the folds of each protocol that it runs under."""
 
 
+class _Training(NamedTuple):
+    name: str
+    protocol: str
+    experiment: Experiment
+    fold: Fold
+    key: bytes
+
+
 class Runner:
     """Keeps each result in `work`, under a name that changes with all that it rests on."""
 
     def __init__(self, work: Path, preset: Preset, threads: int, device: str = "cpu") -> None:
         self.work, self.preset, self.threads, self._device = work, preset, threads, device
-        self.has_weights = cache(_has_weights)
+        self._weights, self._frames = cache(keys.backbone), cache(Split.digest)
+        self.has_weights = cache(self._has_weights)
         devices.use(device, threads)
 
     def run(self, entries: Iterable[Entry], classes: tuple[str, ...]) -> Results:
-        trials = [
-            (name, protocol, one, fold, self._key(fold.split.digest(one, classes, fold.seed)))
+        trainings = self._trainings(entries, classes)
+        for one in trainings:
+            _check(one, classes)
+        known = self._known(trainings)
+        if owed := list({one.key: one for one in trainings if one.key not in known}.values()):
+            log.info(f"{len(owed)} of {len(trainings)} trainings are still to do.")
+            remove_cached(self.work / CACHE, [one.key for one in owed])
+            for one in {one.experiment: one for one in owed}.values():
+                one.experiment.prepare(one.fold)
+            # Small networks gain little from a second thread, and twice as much from a process.
+            workers = min(self.threads, len(owed), 1 if devices.is_gpu() else _MOST_WORKERS)
+            run = partial(_train, classes, self.work / CACHE, self._device, self.threads // workers)
+            done = Parallel(workers, batch_size=1, return_as="generator_unordered")(
+                map(delayed(run), owed)
+            )
+            for _ in track(done, "Trainings", len(owed)):
+                pass
+        return self._results(trainings)
+
+    def finished(self, entries: Iterable[Entry], classes: tuple[str, ...]) -> Results:
+        """Those results that are kept already. Nothing is trained."""
+        return self._results(self._trainings(entries, classes))
+
+    def measure(self, find: Callable[..., Arrays], *arguments: object) -> Arrays:
+        """The times that `find` gives for the arguments, while no training runs."""
+        key = digest(keys.code(["."]), keys.machine(), find.__name__, arguments).encode()
+        return _cached(self.work / CACHE, key, partial(find, *arguments))
+
+    def _trainings(self, entries: Iterable[Entry], classes: tuple[str, ...]) -> list[_Training]:
+        return [
+            _Training(name, protocol, one, fold, self._key(one, fold, classes))
             for name, one, protocols in entries
             if self.has_weights(one.backbone)
             for protocol, folds in protocols.items()
             for fold in folds
         ]
-        for _, protocol, _, fold, _ in trials:
-            _check(fold, protocol, classes)
-        cache, keys = self.work / CACHE, [key for *_, key in trials]
-        known = read_cache(cache, keys)
-        if owed := {key: (one, fold) for _, _, one, fold, key in trials if key not in known}:
-            log.info(f"{len(owed)} of {len(trials)} trainings are still to do.")
-            # Small networks gain little from a second thread, and twice as much from a process.
-            workers = min(self.threads, len(owed), 1 if devices.is_gpu() else _MOST_WORKERS)
-            run = partial(_run_fold, classes, cache, self._device, self.threads // workers)
-            done = Parallel(workers, batch_size=1, return_as="generator_unordered")(
-                delayed(run)(key, *owed[key]) for key in owed
-            )
-            for _ in track(done, "Trainings", len(owed)):
-                pass
-            known = read_cache(cache, keys)
-        results = defaultdict(list)
-        for name, protocol, _, fold, key in trials:
-            results[name, protocol].append(Outcome(fold, dict(np.load(io.BytesIO(known[key])))))
+
+    def _key(self, one: Experiment, fold: Fold, classes: tuple[str, ...]) -> bytes:
+        weights = self._weights(one.backbone or one.module.BACKBONE)
+        data = self._frames(fold.split), classes, fold.seed
+        return digest(data, one.identity(fold), weights, devices.current().type).encode()
+
+    def _known(self, trainings: Sequence[_Training]) -> dict[bytes, Arrays]:
+        """A result whose model folder has been deleted is not known."""
+        saved = read_cache(self.work / CACHE, [one.key for one in trainings])
+        found = {key: _loaded(one) for key, one in saved.items()}
+        return {k: v for k, v in found.items() if (self.work / str(v.get("folder", ""))).exists()}
+
+    def _results(self, trainings: Sequence[_Training]) -> Results:
+        known, machine, results = self._known(trainings), keys.machine(), defaultdict(list)
+        for one in trainings:
+            if found := known.get(one.key):
+                untrue = () if found["timed on"] == machine else _TIMES
+                true = {name: value for name, value in found.items() if name not in untrue}
+                results[one.name, one.protocol].append(Outcome(one.fold, true))
         return dict(results)
 
-    def measure(self, find: Callable[..., Arrays], *arguments: object) -> Arrays:
-        """What `find` gives for the arguments, while no training runs."""
-        return _cached(
-            self.work / CACHE, self._key(find.__name__, arguments), partial(find, *arguments)
-        )
-
-    def _key(self, *identity: object) -> bytes:
-        return digest(importlib.metadata.version("cabwatch"), identity).encode()
+    def _has_weights(self, backbone: str | None) -> bool:
+        """A method's own backbone is not tried: without that there is no study."""
+        if backbone and not self._weights(backbone):
+            log.warning(f"The weights of {backbone} could not be had, so it is not run.")
+            return False
+        return True
 
 
-def _run_fold(
-    classes: tuple[str, ...],
-    cache: Path,
-    device: str,
-    threads: int,
-    key: bytes,
-    one: Experiment,
-    fold: Fold,
+def median_time(outcomes: Iterable[Outcome], name: str = "seconds") -> float | None:
+    times = [one.found[name] for one in outcomes if name in one.found]
+    return float(np.median(times)) if times else None
+
+
+def _train(
+    classes: tuple[str, ...], cache: Path, device: str, threads: int, one: _Training
 ) -> None:
     devices.use(device, threads)
-    (checkpoints := cache.with_name(f"{key.decode()}.checkpoints")).mkdir(exist_ok=True)
-    _cached(cache, key, partial(one.run_fold, fold, classes, checkpoints))
+    checkpoints = cache.with_name(f"{one.key.decode()}.checkpoints")
+    timed = {"timed on": np.array("" if checkpoints.exists() else keys.machine())}
+    checkpoints.mkdir(exist_ok=True)
+    run_fold = partial(one.experiment.run_fold, one.fold, classes, checkpoints)
+    _cached(cache, one.key, lambda: {**run_fold(), **timed})
     shutil.rmtree(checkpoints)
 
 
-def _check(fold: Fold, protocol: str, classes: Sequence[str]) -> None:
-    missing = set(classes) - {frame.label for frame in fold.split.train}
-    if missing or not (fold.split.validation and fold.split.test):
+def _check(one: _Training, classes: Sequence[str]) -> None:
+    split = one.fold.split
+    missing = set(classes) - {frame.label for frame in split.train}
+    if missing or not split.test or (one.experiment.needs_validation and not split.validation):
         lack = f"no {', '.join(sorted(missing))} to train on" if missing else "too few frames"
         raise InputError(
-            f"{fold.name} ({protocol}) has {lack}. A study needs each class from several drivers, "
-            "and in ten frames or more."
+            f"{one.fold.name} ({one.protocol}) has {lack}. A study needs each class from several "
+            "drivers, and in ten frames or more."
         )
-
-
-def _has_weights(backbone: str | None) -> bool:
-    """A method's own backbone is not tried: without that there is no study."""
-    try:
-        return not backbone or bool(pretrained(backbone))
-    except InputError:
-        log.warning(f"The weights of {backbone} could not be had, so it is not run.")
-        return False
 
 
 def _cached(cache: Path, key: bytes, find: Callable[[], Arrays]) -> Arrays:
@@ -170,4 +158,8 @@ def _cached(cache: Path, key: bytes, find: Callable[[], Arrays]) -> Arrays:
         np.savez(buffer := io.BytesIO(), **find())  # type: ignore[arg-type]
         return [buffer.getvalue()]
 
-    return dict(np.load(io.BytesIO(*cached_map(saved, [(key, None)], cache))))
+    return _loaded(*cached_map(saved, [(key, None)], cache))
+
+
+def _loaded(saved: bytes) -> Arrays:
+    return dict(np.load(io.BytesIO(saved)))

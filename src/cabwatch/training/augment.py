@@ -1,57 +1,41 @@
 """From a few labelled frames to a data set that also has generated ones."""
 
-import math
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from cabwatch.alerts.settings import SettingsLike
 from cabwatch.data import fingerprints, splits
-from cabwatch.data.dataset import GENERATED, Frame
-from cabwatch.data.lists import DRIVERS_APART
 from cabwatch.data.reading import DataLike, read_dataset
 from cabwatch.errors import InputError, needs_extra
-from cabwatch.inference.manifest import MANIFEST, ZERO_SHOT
-from cabwatch.media.images import encode_jpeg, prepare, read_image
-from cabwatch.methods.pqdaf.scoring import ClassifierScorer, Scorer, VlmScorer
-from cabwatch.methods.pqdaf.settings import GeneratorSettings, Sampling
+from cabwatch.inference.manifest import ZERO_SHOT
+from cabwatch.methods.pqdaf.settings import (
+    NO_FILTER,
+    GeneratorSettings,
+    Sampling,
+    ScorerLike,
+    preset_named,
+)
+from cabwatch.methods.pqdaf.shots import all_training, set_aside
 from cabwatch.progress import log, warn_of
-from cabwatch.report.pages import PAGE, data_url, render
-from cabwatch.report.spreadsheets import write_csv
-from cabwatch.report.study import Picture
-from cabwatch.signals.loading import load
+from cabwatch.report.pages import PAGE
 from cabwatch.storage import (
     PathLike,
     atomic_write,
     check_empty,
-    folder_name,
-    free_name,
     remove_work,
     work_folder,
 )
+from cabwatch.training.augmented import write_frames, write_sheet
 from cabwatch.training.run_directory import check_counts, own_threads
 
 if TYPE_CHECKING:
-    from cabwatch.methods.pqdaf.rejection import Requests, Sample, Samples
+    from cabwatch.methods.pqdaf.filtering import Filter
+    from cabwatch.methods.pqdaf.requests import Requests
 
-LIST = "frames.csv"
-_HEADER = (
-    "file",
-    "label",
-    "driver",
-    "split",
-    "source frame",
-    "pose frame",
-    "score",
-    "generator's drivers",
-)
 _MOST_RATIO = 100
-_MOST_SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -62,6 +46,8 @@ class Augmented:
     rejected: int
     unscored: int
     """Of the rejected, those for which the scorer's answer was not a number."""
+    ratio: float
+    """The generated frames that were kept for each real training frame."""
 
     @property
     def report(self) -> Path:
@@ -73,12 +59,13 @@ def augment(
     out: PathLike,
     ratio: float = 1.0,
     *,
+    preset: str | None = None,
     shots: int | None = None,
     test_drivers: str | Sequence[str] = (),
     generator: PathLike | None = None,
     generator_settings: GeneratorSettings | None = None,
     sampling: Sampling | None = None,
-    scorer: PathLike = ZERO_SHOT,
+    scorer: ScorerLike | None = None,
     threshold: float | None = None,
     settings: SettingsLike = None,
     seed: int = 0,
@@ -87,20 +74,25 @@ def augment(
 ) -> Augmented:
     """Write the real frames to `out`, and `ratio` generated ones for each training frame.
 
+    The `preset`, `small` or `paper`, gives whichever of `generator_settings`, `sampling` and
+    `scorer` are left out. `scorer` may be a function of an image's path and its class.
     The `generator` folder, by default `OUT.generator`, is trained first if it is not there.
     Called again after a kill, or after too few passed, it reuses what it has made.
     """
     out, threads = Path(out), own_threads(threads)
     check_counts(seed, shots=shots)
-    if not 0 < ratio <= _MOST_RATIO or not (threshold is None or 0 <= threshold <= 1):
-        raise InputError(
-            f"The ratio must be over 0 and up to {_MOST_RATIO}, and the threshold from 0 to 1."
-        )
+    if not 0 < ratio <= _MOST_RATIO:
+        raise InputError(f"The ratio must be over 0 and up to {_MOST_RATIO}.")
+    base = preset_named(preset)
+    if settings and scorer is None and base.scorer == NO_FILTER:
+        scorer = ZERO_SHOT  # The descriptions are for that scorer.
+    chosen = base.changed(generator_settings, sampling, scorer, threshold)
     check_empty(out)
     with needs_extra("synthesis"):
         from cabwatch.engine import devices, distributed
+        from cabwatch.methods.pqdaf.filtering import open_filter
         from cabwatch.methods.pqdaf.folder import open_generator
-        from cabwatch.methods.pqdaf.rejection import Requests
+        from cabwatch.methods.pqdaf.requests import Requests
     devices.use(device, threads)
 
     dataset = fingerprints.verify(read_dataset(data), threads)
@@ -110,34 +102,44 @@ def augment(
             f"{dataset.source} has no driver ids, and the generator learns from pairs of one "
             "driver's frames."
         )
-    full_split = splits.split(dataset, splits.driver_list(test_drivers), seed=seed)
-    split = splits.few_shot(full_split, shots, seed) if shots else full_split
-    judge = open_scorer(scorer, dataset.classes, threads, settings)
+    seen = split = splits.split(dataset, splits.driver_list(test_drivers), seed=seed)
+    if chosen.unseen_shots:
+        seen, split = set_aside(seen)
+    if shots:
+        split = (all_training if chosen.unseen_shots else splits.few_shot)(split, shots, seed)
+        if chosen.unseen_shots and len(split.train) < shots * len(dataset.classes):
+            log.warning(f"The fifth that is set aside has under {shots} frames of some classes.")
+    how = open_filter(chosen.scorer, chosen.threshold, dataset.classes, threads, settings)(split)
     place = Path(generator or out.resolve().with_name(f"{out.resolve().name}.generator"))
-    trained = open_generator(place, full_split, generator_settings, seed)
-    requests = Requests(trained, split.train, sampling or Sampling(), seed, work_folder(out))
-    return distributed.on_main_process(
-        lambda: _generate(requests, ratio, judge, threshold, split, out)
-    )
+    # A generator that is there already keeps its own settings, unless others are asked for.
+    asked = chosen.generator if generator_settings or preset or not place.exists() else None
+    trained = open_generator(place, seen, asked, seed, split.train if chosen.unseen_shots else ())
+    requests = Requests(trained, split.train, chosen.sampling, seed, work_folder(out))
+    return distributed.on_main_process(lambda: _generate(requests, ratio, how, split, out))
 
 
 def _generate(
     requests: Requests,
     ratio: float,
-    judge: Scorer,
-    threshold: float | None,
+    how: Filter,
     split: splits.Split,
     out: Path,
 ) -> Augmented:
     from cabwatch.methods.pqdaf.rejection import LEAST_SHARE, rejection_sample
 
-    done = rejection_sample(requests, ratio, judge, threshold)
+    done = rejection_sample(requests, ratio, how)
 
-    kept, unscored = len(done.kept), sum(one.score is None for one in done.tried)
-    note = f"{kept:,} of {len(done.tried):,} generated frames scored {done.threshold:g} or more."
+    kept, unscored = len(done.kept), sum(o.score is None and not o.kept for o in done.tried)
+    note = f"{kept:,} of {len(done.tried):,} generated frames "
+    if not how.scorer:
+        note = f"{kept:,} frames were generated, and no filter was used."
+    elif how.threshold is None:
+        note += "were among the best of their class."
+    else:
+        note += f"scored {how.threshold:g} or more."
     note += f" For {unscored:,} the scorer's answer was not a number." * bool(unscored)
     if done.failed:
-        sheet = _write_sheet(done, note, requests.folder)
+        sheet = write_sheet(done, note, requests.folder)
         raise InputError(
             f"{note} That is under {LEAST_SHARE:.0%}, so no data set was written. Look at {sheet}. "
             "Then lower --threshold, choose another --scorer, or train for more --steps."
@@ -146,84 +148,11 @@ def _generate(
     if short := [
         f"{name} {counts[name]} of {n}" for name, n in done.wanted.items() if counts[name] < n
     ]:
-        log.warning(f"Too few passed the filter for some classes: {', '.join(short)}.")
+        log.warning(
+            f"Some classes have fewer generated frames than were wanted: {', '.join(short)}."
+        )
     with atomic_write(out) as draft:
-        _write_frames(split, done.kept, requests.generator.record.drivers, draft)
-        _write_sheet(done, note, draft)
+        write_frames(split, done.kept, requests.generator.record.drivers, draft)
+        write_sheet(done, note, draft)
     remove_work(requests.folder)
-    return Augmented(out, len(split.used), kept, len(done.tried) - kept, unscored)
-
-
-def open_scorer(
-    name: PathLike, classes: Sequence[str], threads: int, settings: SettingsLike = None
-) -> Scorer:
-    if str(name) == ZERO_SHOT or (Path(name) / MANIFEST).exists():
-        from cabwatch.engine.devices import for_graphs
-
-        return ClassifierScorer(
-            load(name, threads, settings=settings, device=for_graphs()), classes
-        )
-    return VlmScorer(str(name))
-
-
-def triptych(sample: Sample) -> Picture:
-    from cabwatch.methods.pqdaf.conditions import pose_map
-
-    request, result = sample.request, read_image(sample.request.path)
-    size = (result.shape[0], result.shape[1])
-    strip = np.hstack(
-        [prepare(request.source.path, size), pose_map(request.skeleton, size), result]
-    )
-    score = "no number" if sample.score is None else f"{sample.score:.2f}"
-    caption = (
-        f"{request.pose.label}: {score}. From {request.source.label} of {request.source.driver}."
-    )
-    return Picture(caption, data_url(encode_jpeg(strip, 88)))
-
-
-def _write_sheet(done: Samples, note: str, folder: Path) -> Path:
-    sides = {"Kept": done.kept, "Rejected": [one for one in done.tried if not one.kept]}
-    groups = {
-        title: list(map(triptych, own[:: math.ceil(len(own) / _MOST_SHOWN) or 1]))
-        for title, own in sides.items()
-    }
-    return render("contact_sheet.html", folder / PAGE, note=note, groups=groups)
-
-
-def _write_frames(
-    split: splits.Split, kept: Sequence[Sample], seen: Sequence[str], out: Path
-) -> None:
-    taken = {LIST, PAGE}
-    folders = {
-        label: free_name(folder_name(label), taken)
-        for label in dict.fromkeys(frame.label for frame in split.used)
-    }
-
-    def copy(frame: Frame, name: str) -> str:
-        (out / folders[frame.label]).mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(frame.path, out / (file := f"{folders[frame.label]}/{name}"))
-        return file
-
-    files = {
-        f: copy(f, f"{n:06}-{f.path.stem[:80]}{f.path.suffix}") for n, f in enumerate(split.used, 1)
-    }
-    parts = dict.fromkeys(split.train, "train") | dict.fromkeys(split.validation, "validation")
-    rows: list[tuple[object, ...]] = [(files[f], f.label, f.driver, parts[f]) for f in files]
-    for number, one in enumerate(kept, 1):
-        frame, request = one.frame, one.request
-        provenance = (
-            files[request.source],
-            files[request.pose],
-            round(one.score or 0, 4),
-            DRIVERS_APART.join(seen),
-        )
-        rows.append(
-            (
-                copy(frame, f"{number:06}{GENERATED}.jpg"),
-                frame.label,
-                frame.driver,
-                "train",
-                *provenance,
-            )
-        )
-    write_csv(out / LIST, _HEADER, rows)
+    return Augmented(out, len(split.used), kept, len(done.tried) - kept, unscored, done.ratio)

@@ -22,7 +22,7 @@ from cabwatch.signals.model import Model
 from cabwatch.storage import PathLike
 from cabwatch.training.run_directory import RunDirectory, check_counts, settings_of
 
-_MIN_FRAMES_FOR_A_TEACHER = 600
+MIN_FRAMES_FOR_A_TEACHER = 600
 
 
 def train(
@@ -107,7 +107,7 @@ def train(
     seen = (d for frame, made in dataset.generated if frame.path in used for d in made.seen)
     provenance = replace(provenance, training=_also_seen(provenance.training, seen))
     by_default = teacher is True and not (epochs or backbone)
-    if spec.teacher and by_default and len(split.used) > _MIN_FRAMES_FOR_A_TEACHER:
+    if spec.teacher and by_default and len(split.used) > MIN_FRAMES_FOR_A_TEACHER:
         log.info(
             f"First `{spec.teacher}` is trained, to teach `{method}`. --no-teacher skips that."
         )

@@ -75,20 +75,26 @@ def read_syndd(path: Path, files: Sequence[Path]) -> Annotations:
                 spans.append(reader.span(line, row))
             except ValueError as error:
                 problems.append(Problem(str(file), line, f"{error}. Row left out."))
+    mistyped = dict(_mistyped(spans))
+    spans = [span for span in spans if span not in mistyped]
+    problems += mistyped.values()
     remarks += _overlaps(spans)
     return Annotations(path, tuple(spans), tuple(problems), tuple(remarks), next(iter(editions)))
 
 
 class _Reader:
-    """One file's rows, in order: a blank name repeats the one above."""
+    """One file's rows, in order: a blank name or view repeats the one above."""
 
     def __init__(self, file: Path, videos: dict[VideoName, Path], remarks: list[Problem]) -> None:
         self.table, self._file, self._videos, self._remarks = _open(file), file, videos, remarks
         self._name = ""
+        self._view: str | None = None
         self._remarked: set[str] = set()
 
     def span(self, line: int, row: dict[str, str]) -> Span:
-        self._name = self._name if tables.is_blank(row["file"]) else row["file"]
+        if not tables.is_blank(row["file"]):
+            self._name, self._view = row["file"], None
+        self._view = view_in(row["view"]) or self._view
         if not (named := VideoName.named(self._name)):
             raise ValueError(f"{self._name!r} does not name a view, a driver and a take")
         # Of the three places that name the driver, the annotation file's own name is never wrong.
@@ -96,8 +102,11 @@ class _Reader:
         for other in (named.driver, row.get("driver", "")):
             if not tables.is_blank(other) and driver_key(other) != driver:
                 self._remark(line, f"it names driver {other}, who is taken to be {driver}.")
-        if view_in(row["view"]) not in {None, named.view}:
-            raise ValueError(f"its view is {row['view']!r}, but its video is {self._name}")
+        if self._view not in {None, named.view}:  # The name was copied down from another view.
+            self._remark(
+                line, f"its view is taken from its column, {self._view}, and not from {self._name}."
+            )
+            named = named._replace(view=self._view or named.view)
 
         classes, number = _classes(self.table), _CLASS.fullmatch(row["label"])
         if tables.is_blank(row["label"]):
@@ -121,6 +130,26 @@ def _open(path: Path) -> tables.Table:
 
 def _classes(table: tables.Table) -> tuple[str, ...]:
     return CLASSES_2023 if "primary" in table.headings["label"].casefold() else CLASSES_2022
+
+
+def _mistyped(spans: Sequence[Span]) -> Iterator[tuple[Span, Problem]]:
+    """Those that cover several others. Either end may be the wrong one, so neither is mended."""
+    by_video = defaultdict(list)
+    for span in spans:
+        by_video[span.video].append(span)
+    for span in spans:
+        inside = {
+            (one.start, one.end): one.line
+            for one in by_video[span.video]
+            if span.start <= one.start and one.end <= span.end
+        }
+        del inside[span.start, span.end]  # Itself, and any row that repeats it.
+        if len(inside) > 1:
+            message = (
+                f"it covers {len(inside)} other spans, from line {min(inside.values())}, so a "
+                "minute is probably mistyped. Row left out."
+            )
+            yield span, Problem(str(span.file), span.line, message)
 
 
 def _overlaps(spans: Sequence[Span]) -> Iterator[Problem]:

@@ -11,6 +11,8 @@ from cabwatch.storage import find_files
 
 VIEWS = ("dashboard", "rear", "right")
 _DRIVER = re.compile(r"user[\s_-]*id[\s_-]*(\d+)", re.IGNORECASE)
+_DRIVER_OF_VIDEO = re.compile(r"(?:user[\s_-]*|[\s_-])id[\s_-]*(\d+)", re.IGNORECASE)
+"""Some of 2024's names lack the word `user`."""
 _TAKE = re.compile(r"[\s_-]+(?:no[\s_-]*audio[\s_-]+)?(\d+)(?:\.\w+)?$", re.IGNORECASE)
 _IDS = "video_ids.csv"
 
@@ -23,7 +25,7 @@ class VideoName(NamedTuple):
     @classmethod
     def named(cls, name: str) -> VideoName | None:
         """From a name such as `Rear_view_user_id_24026_NoAudio_3.MP4`."""
-        driver, view = _DRIVER.search(name), view_in(name)
+        driver, view = _DRIVER_OF_VIDEO.search(name), view_in(name)
         take = driver and _TAKE.match(name, driver.end())
         return cls(driver_key(driver[1]), int(take[1]), view) if driver and take and view else None
 

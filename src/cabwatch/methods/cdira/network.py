@@ -11,10 +11,8 @@ from cabwatch.data.dataset import Frame
 from cabwatch.engine.network import Network, Normalise, input_size, pretrained, summarise
 from cabwatch.errors import InputError
 from cabwatch.methods.cdira.loss import Heads, reverse_gradient, total_loss
+from cabwatch.methods.recipes import trunk_rate
 from cabwatch.methods.settings import CDiraSettings, Routing
-
-# At the heads' rate, the trunk defeats the adversary by wrecking its own pretrained features.
-_TRUNK_RATE = 0.3
 
 
 class CDira(Network):
@@ -92,8 +90,7 @@ class CDira(Network):
         return logits, *summarise(middle, features)
 
     def rate_scale(self, name: str) -> float:
-        tuned = self.settings.recipe == "tuned" and not self.settings.learning_rate
-        return _TRUNK_RATE if tuned and name.startswith("trunk.") else 1.0
+        return trunk_rate(self.settings) if name.startswith("trunk.") else 1.0
 
     def _fuse(self, features: Tensor, pooled: Tensor) -> Tensor:
         """Eq. 12-15."""

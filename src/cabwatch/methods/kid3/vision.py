@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from cabwatch.engine.encoder import DenseEncoder, Encoder, open_encoder
 from cabwatch.engine.job import Job, Recipe
 from cabwatch.engine.network import Network
 from cabwatch.methods import accurate, baseline, edge
-from cabwatch.methods.settings import BaselineSettings
+from cabwatch.methods.settings import BaselineSettings, KiD3Settings
 
 BACKBONE = "vgg16.tv_in1k"
 VIEW_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
@@ -58,15 +59,27 @@ class Tuned(nn.Module):
 Vision = Frozen | Tuned
 
 
-def fit_vision(job: Job) -> tuple[Vision, str]:
-    """The encoder, which has not learnt from the validation frames, and its backbone's name."""
+class TrainedVision(NamedTuple):
+    vision: Vision
+    backbone: str
+    head: nn.Linear | None = None
+    """The last layer of the tuned classifier, whose other layers give the embedding."""
+
+
+def recipe_for(settings: KiD3Settings, tuned: Recipe) -> Recipe:
+    """The paper's loss is plain cross-entropy, and it trains on its training frames alone."""
+    return replace(tuned, label_smoothing=0, refit=0) if settings.recipe == "paper" else tuned
+
+
+def fit_vision(job: Job) -> TrainedVision:
+    """The encoder does not learn from the validation frames."""
     if not job.settings.vision:
         backbone = job.backbone or VIEW_BACKBONE
-        return Frozen(open_encoder(backbone, False), nn.Identity()), backbone
+        return TrainedVision(Frozen(open_encoder(backbone, False), nn.Identity()), backbone)
     if (method := job.settings.encoder) != "frozen":
         own = replace(job, settings=BaselineSettings(), refit=False)
         trained = _TUNED[method].train(own)
-        return Tuned(trained.network.eval()), trained.backbone
+        return TrainedVision(Tuned(trained.network.eval()), trained.backbone)
 
     encoder = open_encoder(backbone := job.backbone or BACKBONE, False, dense=True)
     features = torch.from_numpy(encoder.features((*job.split.train, *job.split.validation)))
@@ -77,8 +90,7 @@ def fit_vision(job: Job) -> tuple[Vision, str]:
     else:
         layer = nn.Linear(features.shape[1], _DENSE)
     dense = nn.Sequential(nn.Dropout(0.5), layer, nn.ReLU())
-    classifier = nn.Sequential(
-        dense, nn.Dropout(0.5), nn.Linear(layer.out_features, len(job.classes))
-    )
-    fit_cached("Tuning", classifier, [features], job, RECIPE)
-    return Frozen(encoder, dense), backbone
+    head = nn.Linear(layer.out_features, len(job.classes))
+    classifier = nn.Sequential(dense, nn.Dropout(0.5), head)
+    fit_cached("Tuning", classifier, [features], job, recipe_for(job.settings, RECIPE))
+    return TrainedVision(Frozen(encoder, dense), backbone, head)

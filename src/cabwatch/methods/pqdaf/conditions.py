@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 import safetensors.torch
 import torch
@@ -20,17 +19,17 @@ from cabwatch.errors import needs_weights
 from cabwatch.exporting.tracing import weights_digest
 from cabwatch.hub import revision
 from cabwatch.media.images import prepare, read_image
-from cabwatch.media.resizing import Pixels, Size, resize
+from cabwatch.media.resizing import Pixels, resize
 from cabwatch.methods.pqdaf.settings import GeneratorSettings
 from cabwatch.perception.parts import open_reader
-from cabwatch.perception.scene import BONES, Skeleton, scene_size
+from cabwatch.perception.pose import COCO_WHOLE_BODY, WHOLE_BODY, DWPose
+from cabwatch.perception.scene import KEYPOINTS, Keypoint, Skeleton, scene_size
 from cabwatch.progress import progress
+from cabwatch.storage import digest
 
 _CACHE_VERSION = 1
 """Raise this with any change to what is computed, so that cached latents are not used."""
 _PATCH, _MOST_PATCHES_ACROSS, _CHUNK = 14, 16, 32
-_HUES = np.stack([np.arange(len(BONES)) * 67 % 180, *np.full((2, len(BONES)), 255)], axis=1)
-_COLOURS = cv2.cvtColor(_HUES[None].astype(np.uint8), cv2.COLOR_HSV2RGB)[0]
 
 
 class Encoded(NamedTuple):
@@ -42,7 +41,7 @@ class Encoded(NamedTuple):
 
 class Conditions:
     def __init__(self, settings: GeneratorSettings, example: Path) -> None:
-        self.size = settings.size
+        self.size, self._whole_body = settings.size, settings.whole_body
         self._reader = open_reader(
             scene_size(read_image(example).shape), 1, settings.estimator, None
         )[0]
@@ -58,7 +57,16 @@ class Conditions:
         self.token_width: int = self._dino.embed_dim
 
     def skeletons(self, files: Sequence[Path]) -> list[Skeleton]:
-        return [scene.keypoints for scene in self._reader.read_files(files, 1)]
+        estimator, size = self._reader.pose, self._reader.size
+        if not (self._whole_body and isinstance(estimator, DWPose)):
+            return [scene.keypoints for scene in self._reader.read_files(files, 1)]
+
+        def find(file: Path) -> bytes:
+            points = estimator.whole_body(prepare(file, size))
+            return b"" if points is None else points.astype(np.float32).tobytes()
+
+        key = "whole-body-" + digest(_CACHE_VERSION, size, estimator.key)
+        return list(map(_whole_skeleton, cached_features(key, files, find, "Finding poses")))
 
     def prepare(self, files: Sequence[Path]) -> None:
         """Fill the cache, from which each batch is then read, so that few are ever in memory."""
@@ -67,7 +75,7 @@ class Conditions:
                 advance(len(self.encoded(files[start : start + _CHUNK]).latents))
 
     def encoded(self, files: Sequence[Path]) -> Encoded:
-        found = list(map(safetensors.torch.load, cached_features(self._key, files, self._find)))
+        found = list(map(safetensors.torch.load, cached_features(self.key, files, self._find)))
         return Encoded(
             *(torch.stack([one[name] for one in found]).float() for name in Encoded._fields)
         )
@@ -94,7 +102,7 @@ class Conditions:
         return (127.5 * (image + 1)).clamp(0, 255).byte().permute(1, 2, 0).contiguous().numpy()
 
     @cached_property
-    def _key(self) -> str:
+    def key(self) -> str:
         return "latents-" + weights_digest(
             self._vae, _CACHE_VERSION, self.size, weights_digest(self._dino)
         )
@@ -106,12 +114,10 @@ class Conditions:
         )
 
 
-def pose_map(skeleton: Skeleton, size: Size) -> Pixels:
-    """Each bone in its own colour on black, and the fainter the less sure."""
-    pixels, thickness = np.zeros((*size, 3), np.uint8), max(2, size[0] // 50)
-    for bone, colour in zip(BONES, _COLOURS, strict=True):
-        ends = np.array([skeleton[name] for name in bone])
-        first, last = (16 * ends[:, :2] * size[::-1]).clip(-(2**20), 2**20).astype(int).tolist()
-        shade = (colour * (0.3 + 0.7 * ends[:, 2].min())).tolist()
-        cv2.line(pixels, first, last, shade, thickness, cv2.LINE_AA, shift=4)
-    return pixels
+def _whole_skeleton(cached: bytes) -> Skeleton:
+    """It has `KEYPOINTS` too, by which a pose is moved to another seat."""
+    if not cached:
+        return {}
+    points = list(map(Keypoint._make, np.frombuffer(cached, np.float32).reshape(-1, 3).tolist()))
+    named = {name: points[number] for name, number in zip(KEYPOINTS, COCO_WHOLE_BODY, strict=True)}
+    return named | dict(zip(WHOLE_BODY, points, strict=True))

@@ -1,7 +1,7 @@
 """A generator's folder: trained if it is not there, and otherwise opened."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +14,12 @@ from diffusers import UNet2DConditionModel
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 
+from cabwatch.cache import content_key
 from cabwatch.data.dataset import Frame, driver_key, drivers_of
 from cabwatch.data.splits import Split
 from cabwatch.engine import distributed
 from cabwatch.errors import InputError, validation_message
+from cabwatch.exporting.tracing import weights_digest
 from cabwatch.methods.pqdaf.conditions import Conditions
 from cabwatch.methods.pqdaf.network import Generator
 from cabwatch.methods.pqdaf.poses import median_pose
@@ -40,6 +42,8 @@ class Record:
     unet: dict[str, Any]
     schedule: dict[str, Any]
     format: Literal[1] = 1
+    files: tuple[str, ...] | None = None
+    """A short hash of each frame that it learnt from. Release 0.1.0 did not save them."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,12 @@ class TrainedGenerator:
     conditions: Conditions
     frames: Sequence[Frame]
     """All that may be looked at, without their labels."""
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with what it paints."""
+        seats = {driver: seat.tolist() for driver, seat in self.median_poses.items()}
+        return weights_digest(self.network, self.record.settings, self.conditions.key, seats)
 
     @cached_property
     def median_poses(self) -> dict[str | None, np.ndarray]:
@@ -72,8 +82,12 @@ def open_generator(
     split: Split,
     settings: GeneratorSettings | None,
     seed: int,
+    unseen: Sequence[Frame] = (),
 ) -> TrainedGenerator:
-    """If need be, it is trained on all but the test frames. One that has seen those is refused."""
+    """If need be, it is trained on all but the test frames.
+
+    One that has seen a test driver, or any of the `unseen` frames, is refused.
+    """
     frames, barred = split.used, drivers_of(split.test)
     if not folder.exists():
         return _train(folder, frames, settings or GeneratorSettings(), seed)
@@ -89,6 +103,12 @@ def open_generator(
         raise InputError(
             f"The generator {folder} has seen {', '.join(seen)}, so a model that learns from its "
             "frames could not be tested on them. Choose another --generator."
+        )
+    if unseen and (record.files is None or not set(record.files).isdisjoint(_hashes(unseen))):
+        raise InputError(
+            f"The generator {folder} may have seen the frames that the shots come from, which the "
+            "paper's must not. Give it the --seed and --preset that trained it, or choose another "
+            "--generator."
         )
     conditions = Conditions(record.settings, frames[0].path)
     unet = UNet2DConditionModel.from_config(record.unet)
@@ -111,14 +131,26 @@ def _train(
         raise InputError("No pose was found in any frame, so there is nothing to generate from.")
     drivers = drivers_of(skeletons)
     log.info(f"Training the generator on {len(skeletons):,} frames of {len(drivers)} drivers.")
-    digest = Split(tuple(skeletons), (), (), "driver").digest(settings, seed)
+    digest = Split(tuple(skeletons), (), (), "driver").digest(settings, seed, conditions.key)
     checkpoints = work_folder(folder) / digest
     generator = train_generator(settings, conditions, skeletons, seed, checkpoints)
 
     unet = {name: value for name, value in generator.unet.config.items() if name[0] != "_"}
-    record = Record(settings, drivers, len(skeletons), digest, unet, generator.schedule)
+    record = Record(
+        settings,
+        drivers,
+        len(skeletons),
+        digest,
+        unet,
+        generator.schedule,
+        files=_hashes(skeletons),
+    )
     distributed.on_main_process(lambda: _save(folder, record, generator, checkpoints))
     return TrainedGenerator(record, generator, conditions, frames)
+
+
+def _hashes(frames: Iterable[Frame]) -> tuple[str, ...]:
+    return tuple(content_key(frame.path)[:8].hex() for frame in frames)
 
 
 def _save(folder: Path, record: Record, generator: Generator, checkpoints: Path) -> None:

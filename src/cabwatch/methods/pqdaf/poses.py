@@ -11,7 +11,9 @@ _WAVES, _WAVE_NUMBER, _WAVE_HEIGHT = 3, 4.0, 0.025
 
 def median_pose(skeletons: Iterable[Skeleton]) -> np.ndarray:
     """Where a driver's keypoints usually are: (keypoints, 2)."""
-    return np.asarray(np.median(list(map(_places, skeletons)), axis=0))
+    return np.asarray(
+        np.median([[one[name][:2] for name in KEYPOINTS] for one in skeletons], axis=0)
+    )
 
 
 def moved(skeleton: Skeleton, own: np.ndarray, other: np.ndarray) -> Skeleton:
@@ -33,11 +35,11 @@ def jittered(skeleton: Skeleton, random: np.random.Generator) -> Skeleton:
 
 
 def _places(skeleton: Skeleton) -> np.ndarray:
-    return np.array([skeleton[name][:2] for name in KEYPOINTS])
+    return np.array([point[:2] for point in skeleton.values()])
 
 
 def _at(skeleton: Skeleton, places: np.ndarray) -> Skeleton:
     return {
         name: Keypoint(x, y, skeleton[name].score)
-        for name, (x, y) in zip(KEYPOINTS, places.tolist(), strict=True)
+        for name, (x, y) in zip(skeleton, places.tolist(), strict=True)
     }

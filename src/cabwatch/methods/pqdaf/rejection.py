@@ -1,44 +1,23 @@
 """Rejection sampling: generating frames of each class until enough have passed the filter."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from cabwatch.cache import CACHE, cached_map
+from cabwatch.cache import CACHE, cached_map, content_key
 from cabwatch.data.dataset import Frame
-from cabwatch.data.splits import Split
-from cabwatch.errors import InputError
-from cabwatch.media.images import encode_jpeg, read_image
-from cabwatch.media.resizing import resize
-from cabwatch.methods.pqdaf.folder import TrainedGenerator
-from cabwatch.methods.pqdaf.poses import median_pose, moved
-from cabwatch.methods.pqdaf.sampling import sample
+from cabwatch.methods.pqdaf.filtering import Filter
+from cabwatch.methods.pqdaf.requests import Request, Requests
 from cabwatch.methods.pqdaf.scoring import Scorer
-from cabwatch.methods.pqdaf.settings import Sampling
-from cabwatch.methods.pqdaf.training import conditioning_of
-from cabwatch.perception.scene import Skeleton
 from cabwatch.progress import progress
-from cabwatch.storage import atomic_write
 
 _BATCH = 8
 _MOST_TRIES = 4
 """For each frame that is wanted."""
 _ENOUGH_TO_JUDGE, LEAST_SHARE = 60, 0.1
-
-
-@dataclass(frozen=True)
-class Request:
-    """The driver of `source`, in the pose of `pose`, whose class it takes."""
-
-    source: Frame
-    pose: Frame
-    skeleton: Skeleton
-    seed: int
-    path: Path
+_CANDIDATES = 2
+"""For each frame that is wanted, where each class has its own threshold."""
 
 
 @dataclass(frozen=True)
@@ -56,98 +35,62 @@ class Sample:
 class Samples:
     wanted: dict[str, int]
     tried: list[Sample]
-    threshold: float
+    real: int
+    """How many real frames they were made from."""
 
     @property
     def kept(self) -> list[Sample]:
         return [one for one in self.tried if one.kept]
 
     @property
+    def ratio(self) -> float:
+        """That which was reached."""
+        return len(self.kept) / self.real
+
+    @property
     def failed(self) -> bool:
         return len(self.kept) < LEAST_SHARE * len(self.tried)
 
 
-class Requests:
-    """Sources and poses come from `frames` alone. What is made is kept below `work`."""
-
-    def __init__(
-        self,
-        generator: TrainedGenerator,
-        frames: Sequence[Frame],
-        sampling: Sampling,
-        seed: int,
-        work: Path,
-    ) -> None:
-        self.generator, self.frames, self.sampling, self._seed = generator, frames, sampling, seed
-        found = zip(frames, generator.conditions.skeletons([f.path for f in frames]), strict=True)
-        self.skeletons = {frame: skeleton for frame, skeleton in found if skeleton}
-        self._sources = list(self.skeletons)
-        if len(self._sources) < 2:
-            raise InputError("A pose was found in under two of the frames to generate from.")
-        self.poses: dict[str, list[Frame]] = defaultdict(list)
-        own: dict[str | None, list[Skeleton]] = defaultdict(list)
-        for number in np.random.default_rng(seed).permutation(len(self._sources)):
-            frame = self._sources[number]
-            self.poses[frame.label].append(frame)
-            own[frame.driver].append(self.skeletons[frame])
-        self._median_poses = {
-            driver: median_pose(few) for driver, few in own.items()
-        } | generator.median_poses
-        made_of = Split(tuple(frames), (), (), "driver")
-        self.folder = work / made_of.digest(generator.record.digest, sampling, seed)
-
-    def request(self, label: str, number: int) -> Request:
-        """The same, however many are asked for."""
-        kind = list(self.poses).index(label)
-        random = np.random.default_rng([self._seed, kind, number])
-        source = pose = self.poses[label][number % len(self.poses[label])]
-        while source == pose:
-            source = self._sources[random.integers(len(self._sources))]
-        # Drivers sit in different parts of the frame, so the pose is moved to the source's seat.
-        asked = moved(
-            self.skeletons[pose], self._median_poses[pose.driver], self._median_poses[source.driver]
-        )
-        path = self.folder / f"{kind}-{number}.jpg"
-        return Request(source, pose, asked, int(random.integers(2**31)), path)
-
-    def generate(self, requests: Sequence[Request]) -> None:
-        if not (requests := [one for one in requests if not one.path.exists()]):
-            return
-        conditions = self.generator.conditions
-        poses = [(self.skeletons[one.source], one.skeleton) for one in requests]
-        conditioning = conditioning_of(conditions, [one.source.path for one in requests], poses)
-        latents = sample(
-            self.generator.network, conditioning, self.sampling, [one.seed for one in requests]
-        )
-        for one, latent in zip(requests, latents, strict=True):
-            rows, columns = read_image(one.source.path, conditions.size).shape[:2]
-            shape = (conditions.size[0], round(conditions.size[0] * columns / rows))
-            with atomic_write(one.path) as draft:
-                draft.write_bytes(encode_jpeg(resize(conditions.decode(latent), shape), 95))
-
-
-def rejection_sample(
-    requests: Requests, ratio: float, scorer: Scorer, threshold: float | None
-) -> Samples:
-    """Classes take turns. It gives up on one after four tries a frame, and on all if few pass."""
+def rejection_sample(requests: Requests, ratio: float, how: Filter) -> Samples:
+    """About `ratio` frames for each real one of each class, if as many pass."""
     counts = Counter(frame.label for frame in requests.frames)
     wanted = {label: max(1, round(ratio * count)) for label, count in counts.items()}
-    done = Samples(wanted, [], scorer.threshold if threshold is None else threshold)
+    if how.scorer and how.threshold is None:
+        asked = {label: _CANDIDATES * count for label, count in wanted.items()}
+        tried = _best(_sample(requests, asked, how), wanted)
+    else:
+        tried = _sample(requests, wanted, how)
+    return Samples(wanted, tried, counts.total())
+
+
+def _sample(requests: Requests, wanted: dict[str, int], how: Filter) -> list[Sample]:
+    """Classes take turns. It gives up on one after four tries a frame, and on all if few pass."""
+    tried: list[Sample] = []
     tries, lacking = Counter[str](), Counter({label: wanted[label] for label in requests.poses})
     with progress("Generating", lacking.total()) as advance:
         while batch := _next_batch(requests, wanted, lacking, tries):
             requests.generate(batch)
             for one in batch:
-                score = _score(one, scorer)
-                done.tried.append(
-                    scored := Sample(one, score, score is not None and score >= done.threshold)
-                )
-                lacking[one.pose.label] -= scored.kept
-                advance(scored.kept)
+                score = _score(one, how.scorer) if how.scorer else None
+                kept = not how.scorer or (score is not None and score >= (how.threshold or 0))
+                tried.append(Sample(one, score, kept))
+                lacking[one.pose.label] -= kept
+                advance(kept)
             passed = sum(wanted[label] - left for label, left in lacking.items())
             if tries.total() >= _ENOUGH_TO_JUDGE and passed < LEAST_SHARE * tries.total():
                 break
-    return done
+    return tried
+
+
+def _best(tried: Sequence[Sample], wanted: dict[str, int]) -> list[Sample]:
+    """A frame competes only within its class, so a class that the scorer knows badly is filled."""
+    room, best = Counter(wanted), set()
+    for one in sorted(tried, key=lambda one: -(one.score or 0)):
+        if one.kept and room[one.frame.label]:
+            room[one.frame.label] -= 1
+            best.add(one.request.path)
+    return [replace(one, kept=one.request.path in best) for one in tried]
 
 
 def _next_batch(
@@ -170,7 +113,9 @@ def _score(request: Request, scorer: Scorer) -> float | None:
     def score(_: object) -> list[bytes]:
         return [json.dumps(scorer(request.path, request.pose.label)).encode()]
 
-    key = f"{scorer.key} {request.path.name}".encode()
+    if not scorer.key:
+        return scorer(request.path, request.pose.label)
+    key = f"{scorer.key} {request.pose.label} ".encode() + content_key(request.path)
     found: float | None = json.loads(
         *cached_map(score, [(key, None)], request.path.with_name(CACHE))
     )

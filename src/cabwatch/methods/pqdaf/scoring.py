@@ -1,42 +1,32 @@
-"""How well a frame shows its class, from 0 to 1: by SigLIP, or by a vision-language model."""
+"""How well a frame shows its class, from 0 to 1: by a classifier, or by a user's function."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from functools import partial
+import math
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol, SupportsFloat
 
-from PIL import Image
+from scipy.special import softmax
 
-from cabwatch.errors import InputError, needs_weights
-from cabwatch.media.images import read_image
+from cabwatch import behaviours
+from cabwatch.data.dataset import Frame
+from cabwatch.data.splits import Split
+from cabwatch.engine.job import Job
+from cabwatch.errors import InputError
+from cabwatch.exporting.tracing import weights_digest
+from cabwatch.methods import accurate
 from cabwatch.signals.model import Model
+from cabwatch.storage import digest
 
-# The query and the prompts are the paper's (section III-C), word for word.
-QUERY = (
-    "How well does this image match the description: “{}”? Respond with a number between 0 and 1, "
-    "where 1 means perfect match."
-)
-PROMPTS = {
-    "safe": "The driver is driving normally with both hands on the steering wheel.",
-    "text_right": "The driver is texting with the right hand while driving.",
-    "phone_right": "The driver is holding a phone to the right ear while driving.",
-    "text_left": "The driver is texting with the left hand while driving.",
-    "phone_left": "The driver is holding a phone to the left ear while driving.",
-    "radio": "The driver is adjusting the car's multimedia or infotainment system.",
-    "drink": "The driver is drinking water while driving.",
-    "reach_behind": "The driver is reaching toward the back seat to grab something.",
-    "hair_makeup": "The driver is applying makeup while driving.",
-    "talk_passenger": "The driver is talking to a passenger while driving.",
-}
-_MOST_TOKENS = 12
+PAPERS_THRESHOLD = 0.8
 
 
 class Scorer(Protocol):
-    key: str
-    """Changes with its answers."""
-    threshold: float
+    key: str | None
+    """Changes with its answers. Without one, they are not cached."""
+    threshold: float | None
+    """Its default. None gives each class its own."""
 
     def __call__(self, image: Path, label: str) -> float | None:
         """None for an answer that is not a score."""
@@ -46,11 +36,12 @@ class Scorer(Protocol):
 class ClassifierScorer:
     """The probability that a cabwatch model gives the class. The zero-shot one is SigLIP."""
 
-    threshold = 0.2
+    threshold: float | None = None
 
     def __init__(self, model: Model, classes: Sequence[str]) -> None:
-        self._model, self.key = model, model.key
+        self._model = model
         self._names = {label: model.manifest.class_for(label) for label in classes}
+        self.key: str | None = digest(model.key, self._names)
         if unknown := [label for label, name in self._names.items() if name is None]:
             raise InputError(
                 f"The scorer has no class {', '.join(unknown)}. Describe each to the zero-shot "
@@ -63,49 +54,40 @@ class ClassifierScorer:
         return 0.0 if blank else prediction.probabilities[str(self._names[label])]
 
 
-class VlmScorer:
-    """Any transformers image-text-to-text model, as in the paper's Algorithm 1."""
+class ShotsScorer:
+    """The probability from an `accurate` model that is trained on the real shots."""
 
-    threshold = 0.8
+    threshold: float | None = None
 
-    def __init__(self, name: str) -> None:
-        import transformers
+    def __init__(self, shots: Split) -> None:
+        self._classes = behaviours.in_order(frame.label for frame in shots.train)
+        # The paper's protocol has no validation frames, and few-shot `accurate` chooses nothing.
+        split = replace(shots, validation=shots.validation or shots.train[:1])
+        with tempfile.TemporaryDirectory() as checkpoints:
+            job = Job(split, self._classes, Path(checkpoints), calibrated=False)
+            job.seed_torch()
+            self._network = accurate.train(job).network
+        self.key: str | None = weights_digest(self._network, self._classes)
 
-        transformers.logging.set_verbosity_error()
-        self.key = name
-        with needs_weights(name):
-            self._processor: Any = transformers.AutoProcessor.from_pretrained(name)
-            model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype="float32")
-        self._model: Any = model.eval()
-        # Some cut a picture into 17 tiles, which adds nothing to so small a frame.
-        self._processor.image_processor.do_image_splitting = False
+    def __call__(self, image: Path, label: str) -> float:
+        (logits,) = self._network.predict_logits([Frame(image, label)])
+        return float(softmax(logits.astype(float))[self._classes.index(label)])
+
+
+class OwnScorer:
+    """A user's function, which may have a `key` and a `threshold` as attributes."""
+
+    def __init__(self, function: Callable[[Path, str], float | None]) -> None:
+        self._function = function
+        self.key: str | None = getattr(function, "key", None)
+        self.threshold: float | None = getattr(function, "threshold", PAPERS_THRESHOLD)
 
     def __call__(self, image: Path, label: str) -> float | None:
-        return as_score(self.answer(image, label))
-
-    def answer(self, image: Path, label: str) -> str:
-        from cabwatch.engine import devices
-
-        prompt = PROMPTS.get(label, f"The driver's behaviour is: {label.replace('_', ' ')}.")
-        content = [{"type": "image"}, {"type": "text", "text": QUERY.format(prompt)}]
-        chat = self._processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True
-        )
-        picture = Image.fromarray(read_image(image))
-        inputs = self._processor(text=chat, images=[picture], return_tensors="pt")
-        generate = partial(
-            self._model.to(devices.current()).generate, max_new_tokens=_MOST_TOKENS, do_sample=False
-        )
-        tokens = devices.on_device(generate, cpu_bf16=True)(**inputs)
-        new = tokens[0, inputs["input_ids"].shape[1] :]
-        return str(self._processor.decode(new, skip_special_tokens=True))
-
-
-def as_score(answer: str) -> float | None:
-    """A number from 0 to 1 that stands alone at the start, perhaps after `Score:`."""
-    plain = unicodedata.normalize("NFKC", answer).strip()
-    found = re.match(
-        r"[*\s]*(?:\w+:[*\s]*)?(\d+(?:[.,]\d+)?|\.\d+)\**(?:$|[.,;](?:\s|$)|\s*\n)", plain
-    )
-    score = float(found[1].replace(",", ".")) if found else None
-    return score if score is not None and score <= 1 else None
+        answer: object = self._function(image, label)
+        if answer is None or (isinstance(answer, SupportsFloat) and math.isnan(answer)):
+            return None
+        if not (isinstance(answer, SupportsFloat) and 0 <= float(answer) <= 1):
+            raise InputError(
+                f"The scorer gave {answer!r}. It must give a number from 0 to 1, or None."
+            )
+        return float(answer)

@@ -15,8 +15,9 @@ from cabwatch import launch
 from cabwatch.data.dataset import Frame
 from cabwatch.engine.job import Recipe
 from cabwatch.engine.loop import train_loop
-from cabwatch.methods.pqdaf.conditions import Conditions, pose_map
+from cabwatch.methods.pqdaf.conditions import Conditions
 from cabwatch.methods.pqdaf.network import Conditioning, Generator
+from cabwatch.methods.pqdaf.pose_maps import pose_map
 from cabwatch.methods.pqdaf.poses import jittered
 from cabwatch.methods.pqdaf.settings import GeneratorSettings
 from cabwatch.perception.scene import Skeleton

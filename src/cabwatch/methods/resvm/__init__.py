@@ -75,6 +75,10 @@ def train(job: Job) -> Trained:
     return exact
 
 
+def fill_cache(frames: Sequence[Frame], backbone: str | None, settings: ReSvmSettings) -> None:
+    open_encoder(backbone or BACKBONE, False).features(frames)
+
+
 def _train(job: Job, backbone: str, settings: ReSvmSettings) -> Trained:
     """Choose on the validation frames, and then fit to those too."""
     encoder, split = open_encoder(backbone, settings.precision == "int8"), job.split

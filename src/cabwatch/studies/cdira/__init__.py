@@ -13,9 +13,10 @@ from cabwatch.studies import protocols, scores
 from cabwatch.studies.cdira import claims, clusters, costs, paper, robustness, routing
 from cabwatch.studies.cdira.paper import CDIRA, MOBILENET, NETWORKS
 from cabwatch.studies.cdira.probing import Probe
+from cabwatch.studies.experiment import Experiment
 from cabwatch.studies.presets import Preset
 from cabwatch.studies.protocols import BY_FRAME, UNSEEN
-from cabwatch.studies.runner import NO_WEIGHTS, Entry, Experiment, Results, Runner
+from cabwatch.studies.runner import NO_WEIGHTS, Entry, Results, Runner
 
 TITLE = "C-DIRA, reproduced"
 _ABLATED: dict[str, dict[str, Any]] = {

@@ -17,7 +17,8 @@ from cabwatch.methods.cdira.network import CDira
 from cabwatch.methods.settings import BaselineSettings, CDiraSettings
 from cabwatch.report.study import Row, Section
 from cabwatch.studies.cdira.paper import CDIRA, NETWORKS
-from cabwatch.studies.runner import Arrays, Runner
+from cabwatch.studies.experiment import Arrays
+from cabwatch.studies.runner import Runner
 from cabwatch.studies.timing import time_interleaved
 
 HARD = f"{CDIRA}, on a hard frame"

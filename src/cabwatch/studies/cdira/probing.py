@@ -14,7 +14,7 @@ from cabwatch.media.images import read_image
 from cabwatch.media.resizing import resize
 from cabwatch.methods.cdira.network import CDira
 from cabwatch.studies.cdira.corruptions import SEVERITIES
-from cabwatch.studies.runner import Arrays
+from cabwatch.studies.experiment import Arrays
 
 
 @dataclass(frozen=True)

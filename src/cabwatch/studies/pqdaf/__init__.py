@@ -1,120 +1,121 @@
 """The experiments of PQ-DAF's paper: what generated frames buy a few-shot classifier."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cabwatch.data.dataset import Dataset
 from cabwatch.errors import InputError
-from cabwatch.methods.pqdaf.settings import PRESETS
+from cabwatch.methods.pqdaf.rejection import Samples
+from cabwatch.methods.pqdaf.settings import GeneratorSettings, Sampling, ScorerLike, preset_named
 from cabwatch.report.study import Row, Section
 from cabwatch.studies import protocols
-from cabwatch.studies.pqdaf import paper, rivals
-from cabwatch.studies.pqdaf.draws import AugmentedFolds, Draw
-from cabwatch.studies.pqdaf.tables import (
-    ACCURATE,
-    CHEAP,
-    GENERATED,
-    PROTOCOLS,
-    REAL,
-    RESNET,
-    UNFILTERED,
-    Tables,
-    Trial,
-)
-from cabwatch.studies.presets import Preset
-from cabwatch.studies.protocols import UNSEEN
-from cabwatch.studies.runner import Experiment, Outcome, Results, Runner
-from cabwatch.training.augment import triptych
+from cabwatch.studies.pqdaf import figures, paper, trials
+from cabwatch.studies.pqdaf.draws import AugmentedFold, Filters
+from cabwatch.studies.pqdaf.tables import PROTOCOLS, Tables
+from cabwatch.studies.pqdaf.trials import ACCURATE, GENERATED, REAL, RESNET, Trial
+from cabwatch.studies.protocols import UNSEEN, Fold
+from cabwatch.studies.runner import Outcome, Results, Runner
+from cabwatch.training.augmented import triptych
 
 TITLE = "PQ-DAF, reproduced"
 _PICTURES = 20
+_FORMATS = {"ratio asked": "g", "ratio reached": ".2f", "classes left empty": ".1f"}
+_SEEN_SHOTS = (
+    "A fifth of the shots validate. Each fold's generator saw all of its training drivers' frames, "
+    "without their labels, so it is not few-shot. Split by frame is other frames of the draw's "
+    "drivers, which the generator has seen too."
+)
+_UNSEEN_SHOTS = (
+    "As in the paper, all the shots train, and they come from a fifth of the frames that the "
+    "generator never saw. Split by frame is other frames of that fifth."
+)
 
 
-def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> list[Section]:
+def run(
+    runner: Runner,
+    datasets: Sequence[Dataset],
+    _: str | None,
+    generator_settings: GeneratorSettings | None = None,
+    sampling: Sampling | None = None,
+    scorer: ScorerLike | None = None,
+    threshold: float | None = None,
+) -> list[Section]:
     (data,), preset = datasets, runner.preset
+    settings = preset_named(preset.generator).changed(
+        generator_settings, sampling, scorer, threshold
+    )
     if not (folds := protocols.unseen_drivers(data, 1, preset.generators)):
         raise InputError(f"{data.source}: this study needs the ids of three drivers or more.")
-    augmented, plan = AugmentedFolds(runner, data, PRESETS[preset.generator]), _plan(preset)
-    splits: dict[Trial, list[protocols.Fold]] = {trial: [] for trial in plan}
-    made: list[Row] = []
+    plan, filters = trials.plan(preset, settings), Filters(data, settings, runner.threads)
+    splits: dict[Trial, list[Fold]] = defaultdict(list)
+    samples: dict[Trial, list[Samples]] = defaultdict(list)
+    generators: list[Row] = []
+    # A draw's trials are together, so that a scorer is trained on its shots once.
+    turns = [(seed, one) for seed in range(max(plan.values())) for one in plan if seed < plan[one]]
     for fold in folds:  # One generator at a time is in memory.
-        for trial, draws in plan.items():
-            own = (Draw(fold, trial.shots, seed) for seed in range(draws))
-            splits[trial] += [augmented.fold(one, trial.ratio, trial.filtered) for one in own]
-        sampled = [augmented.rejection_sample(Draw(fold, 10, s), 1) for s in range(plan[GENERATED])]
-        record = augmented.generator(fold).record
-        kept = sum(len(one.kept) for one in sampled)
-        shares = {
-            "kept, of those tried": kept / sum(len(one.tried) for one in sampled),
-            "kept, of those wanted for 1:1": kept
-            / sum(sum(one.wanted.values()) for one in sampled),
-        }
+        augmented = AugmentedFold(runner, fold, settings)
+        for seed, trial in turns:
+            draw = augmented.draw(trial.shots, seed, trial.experiment(preset).needs_validation)
+            own = draw.fold
+            if trial.ratio:
+                made = augmented.samples(draw, trial.ratio, filters.for_draw(trial.scorer, draw))
+                train = (*own.split.train, *(one.frame for one in made.kept))
+                own = replace(own, split=replace(own.split, train=train))
+                samples[trial].append(made)
+            splits[trial].append(own)
+        record, last = augmented.generator.record, samples[GENERATED][-plan[GENERATED] :]
+        kept = sum(len(one.kept) for one in last) / sum(len(one.tried) for one in last)
         saw = {"frames it saw": record.frames, "drivers": len(record.drivers)}
-        made.append({"fold": fold.name, **saw, **shares})
-    entries = [(trial.key, _experiment(trial, preset), {"": splits[trial]}) for trial in plan]
+        generators.append({"fold": fold.name, **saw, "kept, of those tried": kept})
+        del augmented
+    entries = [(trial.key, trial.experiment(preset), {"": splits[trial]}) for trial in plan]
     results = _by_protocol(
         runner.run(entries, data.classes), {f.name: len(f.split.test) for f in folds}
     )
-    tables = Tables(data.classes, results)
+    return _sections(Tables(data.classes, settings, results, dict(samples)), list(plan), generators)
 
-    note = (
-        "A draw's frames include its validation frames. Each fold's generator saw all of its "
-        "training drivers' frames, without their labels, so it is not few-shot. Split by frame is "
-        "other frames of the draw's drivers, which the generator has seen too."
-    )
-    not_run: list[Row] = [
+
+def _sections(tables: Tables, plan: Sequence[Trial], generators: Sequence[Row]) -> list[Section]:
+    plain = sorted(trial for trial in plan if not (trial.scorer or trial.augmentation))
+    shots = [t for t in plain if not t.ratio or (t.model, t.ratio) == (RESNET, 1)]
+    ratios = [trial for trial in plain if trial.shots == 10 and trial.model != ACCURATE]
+    augmentations = tables.rows(t for t in plan if t[:3] in {REAL[:3], GENERATED[:3]})
+    augmentations += [
         {"frames": name, "paper": figure, "remark": f"not run: {why}"}
         for name, (figure, why) in paper.NOT_RUN.items()
     ]
-    shots = [
-        trial
-        for trial in plan
-        if trial.model in {RESNET, ACCURATE}
-        and trial._replace(model=RESNET, shots=10) in {REAL, GENERATED}
-    ]
-    ratios = [
-        t
-        for t in plan
-        if t.shots == 10 and t.filtered and not t.augmentation and t.model != ACCURATE
-    ]
-    cheap = tables.rows([REAL, *CHEAP, UNFILTERED, GENERATED])
-    pictures = list(map(triptych, sampled[0].tried[:_PICTURES]))
-    return [
-        Section("claims", "Which claims held", "In accuracy, on the same draws.", tables.claims()),
-        Section("shots", "10 and 30 shots", note, tables.rows(sorted(shots))),
-        Section(
-            "augmentations", "Augmentations, and the filter", "At 10 shots.", [*cheap, *not_run]
-        ),
-        Section("ratios", "Ratios and backbones", "At 10 shots.", tables.rows(sorted(ratios))),
-        Section(
-            "generator", "The generator", "Source, asked pose and result.", made, frames=pictures
-        ),
-    ]
-
-
-def _plan(preset: Preset) -> dict[Trial, int]:
-    """How many draws each gets."""
-    everything = preset.rivals == "all"
-    lesser = preset.draws if everything else 1
-    plan = dict.fromkeys([REAL, GENERATED, UNFILTERED, *CHEAP], preset.draws)
-    others: list[Trial] = []
-    if preset.rivals != "none":
-        others += [Trial(shots=30), Trial(shots=30, ratio=1)]
-        others += [Trial(ratio=ratio) for ratio in paper.RATIOS]
-        others += [Trial(ACCURATE, shots) for shots in paper.SHOTS]
-        backbones = list(paper.BACKBONES)[1 : None if everything else 2]
-        ratios = (0, *paper.RATIOS) if everything else (0, 1)
-        others += [Trial(name, ratio=ratio) for name in backbones for ratio in ratios]
-    return dict.fromkeys(others, lesser) | plan
-
-
-def _experiment(trial: Trial, preset: Preset) -> Experiment:
-    if trial.model == ACCURATE:
-        return Experiment("accurate")
-    backbone = paper.BACKBONES[trial.model][0]
-    return rivals.FewShot(
-        "baseline", None, backbone, size=preset.size, augmentation=trial.augmentation
+    first, note = (
+        tables.samples[GENERATED][0],
+        _UNSEEN_SHOTS if tables.settings.unseen_shots else _SEEN_SHOTS,
     )
+    pictures = list(map(triptych, first.tried[:_PICTURES]))
+    sections = [
+        Section("claims", "Which claims held", "In accuracy, on the same draws.", tables.claims()),
+        Section("shots", "10 and 30 shots", f"The paper's Table II. {note}", tables.rows(shots)),
+        Section(
+            "augmentations",
+            "Augmentations, and the filter",
+            "The paper's Table IV and Figure 3, at 10 shots.",
+            augmentations,
+            frames=figures.augmentations(first),
+        ),
+        Section(
+            "ratios",
+            "Ratios and backbones",
+            "The paper's Table V and Figure 4, at 10 shots.",
+            tables.rows(ratios),
+            plots=figures.ratios(tables, ratios),
+        ),
+        Section(
+            "generator",
+            "The generator",
+            "Source, asked pose and result.",
+            generators,
+            frames=pictures,
+        ),
+    ]
+    return [replace(section, formats=_FORMATS) for section in sections]
 
 
 def _by_protocol(results: Results, unseen: Mapping[str, int]) -> Results:

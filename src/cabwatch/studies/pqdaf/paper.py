@@ -3,8 +3,19 @@
 RESNET = "resnet50.tv_in1k"
 """The original weights. Under this recipe the newer `a1` ones stay at chance."""
 RATIOS = (0.5, 1.0, 2.0, 3.0)
-SHOTS = {10: (0.3667, 0.54), 30: (0.6467, 0.88)}
-"""Table II: ResNet-50 on real frames, and with as many generated ones."""
+SHOTS = (10, 30)
+REAL = {
+    "ResNet-50": ((0.3667, 0.3557), (0.6467, 0.6238)),
+    "MobileNetV3": ((0.1667, 0.1617), (0.2133, 0.2071)),
+    "MobileViT": ((0.1733, 0.1681), (0.3133, 0.3048)),
+    "FastViT": ((0.2467, 0.2393), (0.4867, 0.4691)),
+    "PVT": ((0.2667, 0.2587), (0.54, 0.5217)),
+    "ConvNeXt": ((0.2533, 0.2457), (0.4267, 0.4112)),
+    "Inception-v4": ((0.2667, 0.2587), (0.60, 0.5824)),
+}
+"""Table II: accuracy and F1 on real frames alone, at each number of shots."""
+GENERATED = ((0.54, 0.5238), (0.88, 0.8544))
+"""The same, for ResNet-50 with as many generated frames."""
 AUGMENTATIONS = {"AugMix": 0.4067, "Mixup": 0.3967, "CutMix": 0.3978, "Manifold Mixup": 0.3946}
 """Table IV, at 10 shots."""
 NOT_RUN = {

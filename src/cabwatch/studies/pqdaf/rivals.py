@@ -1,7 +1,7 @@
 """The paper's classifier, and the cheap augmentations that generated frames are compared with."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,8 @@ from cabwatch.engine.network import Network
 from cabwatch.methods import edge, recipes
 from cabwatch.methods.baseline import Baseline
 from cabwatch.methods.settings import BaselineSettings
+from cabwatch.studies.experiment import Experiment
 from cabwatch.studies.protocols import Fold
-from cabwatch.studies.runner import Experiment
 
 AUGMIX, MIXUP, CUTMIX, MANIFOLD, OURS = "AugMix", "Mixup", "CutMix", "Manifold Mixup", "ours"
 RECIPE = replace(
@@ -45,15 +45,7 @@ class MixingBaseline(Baseline):
     def forward(self, frames: Tensor) -> Any:
         if not self.training:
             return self.backbone(self.normalise(frames))
-        count, shares = len(frames), torch.eye(len(frames))
-        if self.augmentation == AUGMIX:
-            frames = torch.stack([v2.AugMix()(one.permute(2, 0, 1)) for one in frames]).movedim(
-                1, 3
-            )
-        images = self.normalise(frames)
-        if self.augmentation in {MIXUP, CUTMIX}:
-            mix = (v2.MixUp if self.augmentation == MIXUP else v2.CutMix)(num_classes=count)
-            images, shares = mix(images, torch.arange(count))
+        images, shares = mixed(frames, self.augmentation, self.normalise)
         hook = None
         if self.augmentation == MANIFOLD:
             shares = shares.lerp(shares.roll(1, 0), torch.rand(()))
@@ -74,6 +66,20 @@ class MixingBaseline(Baseline):
         return super().loss(logits, shares @ targets, frames, smoothing)
 
 
+def mixed(
+    frames: Tensor, augmentation: str | None, normalise: Callable[[Tensor], Tensor]
+) -> tuple[Tensor, Tensor]:
+    """From 8-bit frames to (frames, 3, height, width), and how much of each frame is in each."""
+    count, shares = len(frames), torch.eye(len(frames), device=frames.device)
+    if augmentation == AUGMIX:
+        frames = torch.stack([v2.AugMix()(one.permute(2, 0, 1)) for one in frames]).movedim(1, 3)
+    images = normalise(frames)
+    if augmentation in {MIXUP, CUTMIX}:
+        mix = (v2.MixUp if augmentation == MIXUP else v2.CutMix)(num_classes=count)
+        images, shares = mix(images, torch.arange(count, device=frames.device))
+    return images, shares
+
+
 def _blend(maps: Tensor, shares: Tensor) -> Tensor:
     blended = torch.tensordot(shares.to(maps), maps, 1)
     return blended.contiguous(memory_format=torch.channels_last)
@@ -83,6 +89,11 @@ def _blend(maps: Tensor, shares: Tensor) -> Tensor:
 class FewShot(Experiment):
     size: int | None = None
     augmentation: str | None = None
+    code = ("studies/pqdaf/rivals.py",)
+    needs_validation = False
+
+    def identity(self, fold: Fold) -> tuple[object, ...]:
+        return *super().identity(fold), self.augmentation == OURS and edge.RECIPE.augmentation
 
     @property
     def epochs(self) -> int:

@@ -14,13 +14,14 @@ from cabwatch.metrics import confusion
 from cabwatch.report.study import Row, Section
 from cabwatch.storage import free_name
 from cabwatch.studies import protocols, scores
+from cabwatch.studies.experiment import Arrays, Experiment
 from cabwatch.studies.presets import Preset
 from cabwatch.studies.protocols import BY_FRAME, UNSEEN, Fold
 from cabwatch.studies.resvm import paper
 from cabwatch.studies.resvm.features import layout
 from cabwatch.studies.resvm.paper import RESVM, Published
 from cabwatch.studies.resvm.tables import CLASSES, Tables
-from cabwatch.studies.runner import Arrays, Experiment, Runner
+from cabwatch.studies.runner import Runner
 from cabwatch.studies.timing import time_interleaved
 
 TITLE = "ReSVM, reproduced"
@@ -36,8 +37,6 @@ def run(runner: Runner, datasets: Sequence[Dataset], safe_class: str | None) -> 
     networks = {} if runner.preset.rivals == "none" else paper.NETWORKS
     names = dict.fromkeys([paper.RESNET, *(one.backbone for one in networks.values())])
     backbones = [name for name in names if name == paper.RESNET or runner.has_weights(name)]
-    for backbone in backbones:  # Here once, and not by every worker at the same time.
-        open_encoder(backbone, False).features([f for data in datasets for f in data.frames])
     latencies = runner.measure(_latencies, backbones)
 
     sections: list[Section] = []

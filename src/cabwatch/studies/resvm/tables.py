@@ -14,7 +14,7 @@ from cabwatch.report.study import Row, Section
 from cabwatch.studies import scores
 from cabwatch.studies.resvm import paper
 from cabwatch.studies.resvm.paper import RESVM, Published
-from cabwatch.studies.runner import NO_WEIGHTS, Results
+from cabwatch.studies.runner import NO_WEIGHTS, Results, median_time
 
 CLASSES = (behaviours.SAFE, behaviours.DISTRACTED)
 FORMATS = dict.fromkeys(("s to fit", "ms a frame"), ".1f")
@@ -92,7 +92,7 @@ class Tables:
             row[f"ROC-AUC, {protocol}"] = float(roc_auc_score(*self._pooled(name, protocol)))
         outcomes = self.results[name, self.protocols[0]]
         return row | {
-            "s to fit": float(np.median([outcome.found["seconds"] for outcome in outcomes])),
+            "s to fit": median_time(outcomes),
             "ms a frame": float(self.latencies[published.backbone]),
             "paper's seconds": self._published(published.seconds),
         }
