@@ -60,7 +60,9 @@ def test_the_paper_preset_is_the_papers_whole_pipeline(two_classes, invoke, tmp_
     sampled, maps = spy(monkeypatch, requests, "sample"), spy(monkeypatch, training, "pose_map")
     prepared = spy(monkeypatch, training.Conditions, "prepare")
     out = tmp_path / "more"
-    done = invoke("augment", two_classes, "--preset", "paper", "--shots", 1, "--out", out)
+    done = invoke(
+        "augment", two_classes, "--preset", "paper", "--shots", 1, "--threads", 1, "--out", out
+    )
     assert "a ratio of 1:1." in done.stdout, done.stderr
     assert {(how.rule, how.denoising_steps) for _, _, how, _ in sampled} == {("branches", 20)}
     assert all(skeleton.keys() >= set(WHOLE_BODY) for skeleton, _ in maps)
@@ -74,7 +76,7 @@ def test_the_paper_preset_is_the_papers_whole_pipeline(two_classes, invoke, tmp_
 
     other = {"generator": tmp_path / "more.generator", "preset": "paper", "scorer": "none"}
     with pytest.raises(cabwatch.InputError, match="may have seen the frames"):
-        cabwatch.augment(two_classes, tmp_path / "other", seed=1, **other)
+        cabwatch.augment(two_classes, tmp_path / "other", seed=1, threads=1, **other)
     key = vlm.VlmScorer(str(tmp_path / "vlm")).key
     monkeypatch.setitem(vlm.PROMPTS, "safe", "Another sentence.")
     assert vlm.VlmScorer(str(tmp_path / "vlm")).key != key
@@ -92,7 +94,12 @@ def test_a_whole_body_map_shows_each_finger_and_the_face_but_nothing_unsure():
 def test_by_default_all_is_kept_and_a_threshold_for_each_class_fills_a_weak_one(
     two_classes, tiny, tmp_path
 ):
-    options = {"generator": tmp_path / "g", "generator_settings": tiny, "sampling": ONE_STEP}
+    options = {
+        "generator": tmp_path / "g",
+        "generator_settings": tiny,
+        "sampling": ONE_STEP,
+        "threads": 1,
+    }
     plain = cabwatch.augment(two_classes, tmp_path / "plain", **options)
     assert (plain.ratio, plain.rejected, plain.unscored) == (1, 0, 0)
 

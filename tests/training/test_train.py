@@ -133,7 +133,7 @@ def test_the_estimate_counts_the_teacher_and_every_epoch(drawn, tmp_path, monkey
     monkeypatch.setattr(estimate, "_time", lambda call: (call(), 60)[1])
     monkeypatch.setattr(accurate, "RECIPE", replace(accurate.RECIPE, batch_size=4))
     monkeypatch.setattr(accurate, "FEW_FRAMES", 0)
-    monkeypatch.setattr(train, "_MIN_FRAMES_FOR_A_TEACHER", 0)
+    monkeypatch.setattr(train, "MIN_FRAMES_FOR_A_TEACHER", 0)
     monkeypatch.setattr(train, "_make", lambda *_, **__: 1 / 0)
 
     def minutes(**options):

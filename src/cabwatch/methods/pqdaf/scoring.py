@@ -64,7 +64,14 @@ class ShotsScorer:
         # The paper's protocol has no validation frames, and few-shot `accurate` chooses nothing.
         split = replace(shots, validation=shots.validation or shots.train[:1])
         with tempfile.TemporaryDirectory() as checkpoints:
-            job = Job(split, self._classes, Path(checkpoints), calibrated=False)
+            # With its backbone named, it has no SigLIP vote, which is blind to left and right.
+            job = Job(
+                split,
+                self._classes,
+                Path(checkpoints),
+                backbone=accurate.BACKBONE,
+                calibrated=False,
+            )
             job.seed_torch()
             self._network = accurate.train(job).network
         self.key: str | None = weights_digest(self._network, self._classes)
