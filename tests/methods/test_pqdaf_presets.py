@@ -146,7 +146,7 @@ def test_the_study_follows_the_paper_and_states_the_ratio_that_it_reached(
     gain = own["unseen drivers"].value - real["unseen drivers"].value
     assert own["gain, unseen drivers"].value == pytest.approx(gain)
     sections = {section.name: section for section in findings.sections}
-    assert (len(sections["augmentations"].frames), len(sections["ratios"].plots)) == (5, 3)
+    assert (len(sections["augmentations"].frames), len(sections["ratios"].plots)) == (5, 2)
 
 
 def test_the_papers_study_has_every_row_of_its_tables_2_and_5():

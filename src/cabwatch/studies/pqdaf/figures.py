@@ -12,7 +12,7 @@ from cabwatch.report.pages import data_url
 from cabwatch.report.study import Picture
 from cabwatch.studies.pqdaf import paper, rivals
 from cabwatch.studies.pqdaf.tables import PROTOCOLS, Tables
-from cabwatch.studies.pqdaf.trials import Trial
+from cabwatch.studies.pqdaf.trials import REAL, Trial
 
 _SIZE, _SHOWN = (120, 160), 3
 
@@ -58,5 +58,6 @@ def ratios(tables: Tables, trials: Sequence[Trial]) -> list[Picture]:
             ((t.model, tables.ratio(t), tables.accuracy(t, protocol)) for t in trials),
         )
         for protocol in PROTOCOLS
+        if tables.accuracy(REAL, protocol) is not None
     ]
     return [*ours, plot("The paper's", published)]
