@@ -60,7 +60,7 @@ class Voting(Network):
         return self.describe(self._resized(frames))[0]
 
     def features(self, frames: Tensor) -> Tensor:
-        return self.join(self.own_features(frames), self.siglip and self.siglip(frames))
+        return self.join(self.own_features(frames), self.siglip(frames) if self.siglip else None)
 
     def outputs(self, frames: Tensor, embeddings: Tensor | None = None) -> tuple[Tensor, ...]:
         own, view, patches = self.describe(self._resized(frames))
