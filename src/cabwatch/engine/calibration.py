@@ -1,6 +1,7 @@
 """Exporting a trained network, and learning how far to trust it: its temperature and its view."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -24,6 +25,8 @@ MOST_VIEWS = 600
 _MIN_FRAMES_TO_SOFTEN = 50
 # A held-out frame is nearer to the rest than a held-out driver would be.
 _NO_DRIVERS_MARGIN = 1.2
+# A crop is mostly driver, so the next one in the same cab is further off still.
+_CROP_MARGIN = 1.33
 
 
 def calibrate(
@@ -42,13 +45,20 @@ def calibrate(
     for name, size in network.sizes.items():
         checked = np.stack([prepare(frame.path, size) for frame in sample[:_CHECKED_FRAMES]])
         graph = network.export(checked, **_rows(auxiliary, 0, _CHECKED_FRAMES))
+        logits, parent = trained.validation_logits[name], known[name] if known else None
+        accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
+        if parent and parent.is_siglip:  # Every view is familiar, and its rules suit its own scale.
+            settings = replace(parent.settings, validation_accuracy=accuracy)
+            graphs[name] = Exported(graph, settings, parent.ood)
+            continue
         outputs = _outputs_for(
             Graph(graph, torch.get_num_threads()), size, sample, auxiliary, random
         )
-        ood, beyond, below = _view(outputs, sample, known[name] if known else None)
-        logits = trained.validation_logits[name]
-        accuracy = float((logits.argmax(axis=1) == labels).mean()) if len(labels) else None
-        temperature = _temperature(logits, labels)
+        ood, beyond, below = _view(outputs, sample, parent)
+        beyond *= _CROP_MARGIN if network.follows_driver else 1
+        # A student has learnt its teacher's probabilities, on which the alert rules were tried.
+        is_student = network.follows_driver or bool(parent and parent.follows_driver)
+        temperature = 1.0 if is_student else _temperature(logits, labels)
         settings = GraphSettings(*size, temperature, beyond, below, accuracy, network.crops)
         graphs[name] = Exported(graph, settings, ood)
     return graphs
@@ -66,7 +76,7 @@ def _view(
     below = empty_below(outputs.presence)
     if known:
         limits = known.settings.unfamiliar_beyond, min(below, known.settings.empty_below)
-        return known.ood.widened(outputs.view), *limits
+        return known.ood.widened(outputs.view, limits[0]), *limits
     several = len(drivers_of(frames)) > 1
     beyond = unfamiliar_beyond(outputs.view, [f.driver if several else f.path for f in frames])
     return OodDetector.fit(outputs.view), beyond * (1 if several else _NO_DRIVERS_MARGIN), below

@@ -35,6 +35,8 @@ class Network(nn.Module):
     """It also computes in bfloat16 on CPUs that support it."""
     crops = False
     """Its saliency is a map of the driver, to crop a wide view by."""
+    follows_driver = False
+    """It is a student that is shown crops around the driver's face."""
     scene: SceneSettings | None = None
     parts: Mapping[str, Path] = MappingProxyType({})
     """Files that read its scenes, by their names in the model folder."""

@@ -6,6 +6,7 @@ from cabwatch import behaviours
 from cabwatch.alerts.observation import Scores, SignalSpec
 from cabwatch.media.resizing import resize
 from cabwatch.signals.base import FrameState, Signal
+from cabwatch.signals.following import Follower
 from cabwatch.signals.model import Model
 from cabwatch.signals.person_map import DriverCropper
 from cabwatch.signals.recognizer import Classifier, Prediction
@@ -26,9 +27,9 @@ class ClassifierSignal:
     def __init__(self, model: Classifier, mirror: bool) -> None:
         self._model, self._mirror = model, mirror
         self._cropper = DriverCropper(model.classify) if model.crops else None
-        self._router = (
-            Router(model, mirror) if isinstance(model, Model) and model.follows_driver else None
-        )
+        self._router: Router | Follower | None = None
+        if isinstance(model, Model) and model.follows_driver:
+            self._router = (Router if model.is_siglip else Follower)(model, mirror)
         # A user's own recognizer may keep state, so it is given every frame.
         is_ours = isinstance(model, Model) or model.crops
         self._skipping = SkipUnchanged(self._cropper or model.predict) if is_ours else None
