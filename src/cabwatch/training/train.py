@@ -24,7 +24,7 @@ from cabwatch.storage import PathLike
 from cabwatch.training.labels import label_source
 from cabwatch.training.run_directory import RunDirectory, check_counts, settings_of
 
-_MIN_FRAMES_FOR_A_TEACHER = 600
+MIN_FRAMES_FOR_A_TEACHER = 600
 
 
 def train(
@@ -110,7 +110,7 @@ def train(
     seen = (d for frame, made in dataset.generated if frame.path in used for d in made.seen)
     provenance = replace(provenance, training=_also_seen(provenance.training, seen))
     by_default = teacher is True and not (epochs or backbone)
-    needs_teacher = by_default and len(split.used) > _MIN_FRAMES_FOR_A_TEACHER
+    needs_teacher = by_default and len(split.used) > MIN_FRAMES_FOR_A_TEACHER
     from cabwatch.training.estimate import log_estimate
 
     planned = Job(
