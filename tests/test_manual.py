@@ -27,7 +27,8 @@ PAGES = {
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
 }
 NOT_RUN = re.compile(
-    r"(cabwatch review|make|pip|python examples/\S+|source|export|ray start|accelerate launch|torchrun) |.* --ray\b"
+    r"(cabwatch review|make|pip|python|source|export|ray start|accelerate launch|torchrun) "
+    r"|.* --ray\b"
 )
 """These install software, serve for ever, or need a camera, a cluster or a launcher."""
 URL = re.compile(r"\b(rtsp|http)s?://[^\s'\"]+")

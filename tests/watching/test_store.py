@@ -35,7 +35,9 @@ def counting(colours):
 
 
 @pytest.fixture
-def watch(counting, tmp_path):
+def watch(counting, tmp_path, monkeypatch):
+    monkeypatch.setattr("cabwatch.signals.skipping._LONGEST_REUSE", 0)  # A pass for every frame.
+
     def watch(alerts=None, stop_at=None, root=tmp_path, out="out", **options):
         counting.passes, counting.stop_at = 0, stop_at
         chosen = cabwatch.WatchSettings(alerts)

@@ -5,7 +5,7 @@ call carries its tensors there and back, so that no other code needs to know of 
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -79,7 +79,8 @@ def on_device(call: Callable[..., Any], cpu_bf16: bool = False) -> Callable[...,
 
     def run(*inputs: Any, **named: Any) -> Any:
         inputs, named = send_to_device((inputs, named), _current, non_blocking=True)
-        with torch.autocast(_current.type, torch.bfloat16, has), _StridedDepthwiseInFloat32():
+        mending = _StridedDepthwiseInFloat32() if has and not is_gpu() else nullcontext()
+        with torch.autocast(_current.type, torch.bfloat16, has), mending:
             return send_to_device(call(*inputs, **named), "cpu")
 
     return convert_outputs_to_fp32(run)
@@ -89,7 +90,7 @@ class _StridedDepthwiseInFloat32(TorchFunctionMode):
     """On a CPU, such a convolution's gradient takes thirty times as long in bfloat16."""
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is torch.conv2d and len(args) == 7 and args[0].requires_grad and args[0].is_cpu:
+        if func is torch.conv2d and len(args) == 7 and args[0].requires_grad:
             maps, stride, groups = args[0], args[3], args[6]
             if groups > 1 and max(stride) > 1:
                 with torch.autocast("cpu", enabled=False):

@@ -70,7 +70,8 @@ class Runner:
             for one in {one.experiment: one for one in owed}.values():
                 one.experiment.prepare(one.fold)
             # Small networks gain little from a second thread, and twice as much from a process.
-            workers = min(self.threads, len(owed), 1 if devices.is_gpu() else _MOST_WORKERS)
+            # Nor does one of them fill a GPU.
+            workers = min(self.threads, len(owed), _MOST_WORKERS)
             run = partial(_train, classes, self.work / CACHE, self._device, self.threads // workers)
             done = Parallel(workers, batch_size=1, return_as="generator_unordered")(
                 map(delayed(run), owed)
