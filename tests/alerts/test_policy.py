@@ -188,3 +188,11 @@ def test_finished_events_do_not_depend_on_how_often_the_caller_waits(script, wai
         return [event for event in events if not event.ongoing]
 
     assert finished(drive(10, *script, waits=waits)) == finished(drive(10, *script))
+
+
+@pytest.mark.parametrize(("binary", "confidence"), [(False, 1), (True, None)])
+def test_a_yes_or_no_is_not_reported_as_certainty(binary, confidence):
+    policy = Policy([SignalSpec("mouth", ("yawn",), binary=binary)], AlertSettings())
+    for step in range(10):
+        policy.update(Observation(step / 5, {"mouth": {"yawn": 1.0}}), None)
+    assert [event.confidence for event in policy.close(2)] == [confidence]

@@ -12,7 +12,10 @@ _LEAD_TO_SWITCH = 0.5
 class Activities:
     """Follows one unbroken stretch of sight."""
 
-    def __init__(self, settings: AlertSettings, shortest: Mapping[str, float], t: float) -> None:
+    def __init__(
+        self, settings: AlertSettings, shortest: Mapping[str, float], t: float, binary: bool
+    ) -> None:
+        self._binary = binary
         self._smoothing, self._shortest = settings.smoothing, shortest
         self._busy = Hysteresis(settings.enter, settings.leave, settings.smoothing, t)
         self._smoothed = dict.fromkeys(shortest, 0.0)
@@ -53,5 +56,5 @@ class Activities:
         label, self._label = self._label, None
         if label is None or t <= self._start or t - self._start < self._shortest[label] - 1e-6:
             return []
-        confidence = round(self._total / max(1, self._samples), 3)
+        confidence = None if self._binary else round(self._total / max(1, self._samples), 3)
         return [Event("activity", label, self._start, t, confidence=confidence)]

@@ -47,6 +47,8 @@ class SignalSpec:
     """Seconds to a `long` alert, if the general `long_after` is no shorter."""
     shortest: dict[str, float] = field(default_factory=dict)
     """Seconds, by label. A shorter activity, such as a blink or a mirror check, is not reported."""
+    binary: bool = False
+    """It answers only yes or no, so its activities have no confidence."""
 
     @property
     def behaviours(self) -> list[str]:

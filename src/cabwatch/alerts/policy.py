@@ -25,11 +25,11 @@ class _SignalRules:
     ) -> None:
         self._settings, self.last_seen = settings, t
         self._long_after = {name: alerting[name] for name in signal.labels if name in alerting}
-        self._shortest = settings.reported(signal)
+        self._shortest, self._binary = settings.reported(signal), signal.binary
         self._restart(t)
 
     def _restart(self, t: float) -> None:
-        self._activities = Activities(self._settings, self._shortest, t)
+        self._activities = Activities(self._settings, self._shortest, t, self._binary)
         self._alerts = Alerts(self._settings, self._long_after, t)
 
     def update(self, t: float, scores: Scores, speed_kmh: float | None) -> list[Event]:

@@ -26,7 +26,9 @@ _PARTED, _OPEN_MOUTH, _WIDE_MOUTH = 0.14, 0.33, 0.62
 
 
 class Eyes:
-    spec = SignalSpec("eyes", ("eyes_closed",), long_after=2.0, shortest={"eyes_closed": 1.5})
+    spec = SignalSpec(
+        "eyes", ("eyes_closed",), long_after=2.0, shortest={"eyes_closed": 1.5}, binary=True
+    )
 
     def __init__(self) -> None:
         self._suspicion = Suspicion(again_if_yes=4.0, again_if_no=1.2)
@@ -76,7 +78,7 @@ class Eyes:
 
 
 class Mouth:
-    spec = SignalSpec("mouth", ("yawn",), quiet=("yawn",), shortest={"yawn": 1.2})
+    spec = SignalSpec("mouth", ("yawn",), quiet=("yawn",), shortest={"yawn": 1.2}, binary=True)
 
     def __init__(self) -> None:
         self._open = Suspicion(again_if_yes=3.0, again_if_no=1.0)

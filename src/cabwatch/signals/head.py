@@ -56,7 +56,7 @@ class Forward:
 
 
 class Head:
-    spec = SignalSpec("head", ("looking_away",), shortest={"looking_away": 2.0})
+    spec = SignalSpec("head", ("looking_away",), shortest={"looking_away": 2.0}, binary=True)
 
     def __init__(self) -> None:
         self._forward: Forward | None = None

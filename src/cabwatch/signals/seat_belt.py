@@ -15,7 +15,7 @@ _LEAST_LOOKS, _LOOKS = 3, 9
 
 
 class SeatBelt:
-    spec = SignalSpec("seat_belt", ("no_seat_belt",), quiet=("no_seat_belt",))
+    spec = SignalSpec("seat_belt", ("no_seat_belt",), quiet=("no_seat_belt",), binary=True)
 
     def __init__(self) -> None:
         self._looks = deque[float](maxlen=_LOOKS)
