@@ -37,12 +37,16 @@ SETUP = "import cabwatch, logging; logging.basicConfig(level=logging.INFO)"
 
 def make(kind: str, large: bool, arguments: argparse.Namespace) -> Path | None:
     to, video = arguments.work / f"{kind}-{int(large)}", arguments.video
+    frames, minutes, videos = (
+        round(sizes[large] * (arguments.share if large else 1))
+        for sizes in (FRAMES, MINUTES, VIDEOS)
+    )
     if kind == "frames":
-        return inputs.frames(arguments.data, FRAMES[large], to)
+        return inputs.frames(arguments.data, frames, to)
     if kind == "videos":
-        return inputs.videos(video, VIDEOS[large], 15, to)
+        return inputs.videos(video, videos, 15, to)
     if kind == "video":
-        return next(inputs.videos(video, 1, 60 * MINUTES[large], to).rglob("*.mp4"))
+        return next(inputs.videos(video, 1, 60 * minutes, to).rglob("*.mp4"))
     return None if large else next(arguments.data.rglob("*.jpg"))
 
 
@@ -63,6 +67,7 @@ def main() -> None:
     for name in ("data", "video", "model", "work"):
         options.add_argument(name, type=Path)
     options.add_argument("--only", default="", help="a regular expression, such as watch,.large")
+    options.add_argument("--share", type=float, default=1, help="of the large inputs' size")
     arguments = options.parse_args()
     shutil.rmtree(arguments.work / "out", ignore_errors=True)
     cases = [

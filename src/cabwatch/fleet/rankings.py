@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from scipy.special import gammaincinv
-
 from cabwatch.data.dataset import driver_key
 from cabwatch.decisions.drives import Decisions
 from cabwatch.errors import InputError, Problem
@@ -75,6 +73,8 @@ class RankingRow:
         """The exact 95% interval of a Poisson rate."""
         if self.rate is None:
             return None
+        from scipy.special import gammaincinv  # It is slow to import, and one drive needs none.
+
         low = gammaincinv(self.alerts, 0.025) if self.alerts else 0.0
         high, hours = gammaincinv(self.alerts + 1, 0.975), self.driving / 3600
         return round(float(low / hours), 2), round(float(high / hours), 2)
